@@ -1,0 +1,92 @@
+//! `state=running` and `replicas>=2` as the tools' JSON.
+
+use serde_json::json;
+
+use crate::state::spelling::quote;
+use crate::state::{Error, Json, JsonMap, Kind, number};
+
+/// Longer signs first.
+const SIGNS: [(&str, &str); 8] = [
+    ("!=", "$ne"),
+    (">=", "$gte"),
+    ("<=", "$lte"),
+    ("~=", "$regex"),
+    ("==", "$eq"),
+    ("=", "$eq"),
+    (">", "$gt"),
+    ("<", "$lt"),
+];
+
+/// Null if there are no terms.
+pub(super) fn filter<'a>(terms: impl IntoIterator<Item = &'a String>) -> Result<Json, Error> {
+    let mut filter: Option<JsonMap> = None;
+    for term in terms {
+        let filter = filter.get_or_insert_default();
+        for (field, test) in parse(term)? {
+            match filter.get_mut(&field) {
+                None => _ = filter.insert(field, test),
+                Some(earlier) => {
+                    *earlier = both(earlier.take(), test).map_err(|error| error.at(quote(&field)))?
+                }
+            }
+        }
+    }
+    Ok(filter.into())
+}
+
+pub(super) fn count(written: &str) -> Result<Json, Error> {
+    if !written.starts_with(['<', '>', '=', '!']) {
+        return Ok(written.into());
+    }
+    Ok(parse(&format!("count{written}"))?.remove("count").unwrap_or_default())
+}
+
+fn parse(term: &str) -> Result<JsonMap, Error> {
+    if term.trim_start().starts_with('{') {
+        return serde_json::from_str(term).map_err(|error| Error::bad_input(error).at(quote(term)));
+    }
+    let split = |(at, _)| {
+        let (sign, operator) = SIGNS.iter().find(|(sign, _)| term[at..].starts_with(sign))?;
+        Some((term[..at].trim(), *operator, &term[at + sign.len()..]))
+    };
+    let Some((field, operator, text)) =
+        term.char_indices().find_map(split).filter(|(field, ..)| !field.is_empty())
+    else {
+        // An unquoted `replicas>=2` loses its end to the shell.
+        return Err(Error::bad_input(format!(
+            "{} is not FIELD=VALUE; quote a term that has < or >",
+            quote(term)
+        )));
+    };
+    let value = value(text, operator, field);
+    Ok(JsonMap::from_iter([(
+        field.to_owned(),
+        if operator == "$eq" { value } else { json!({operator: value}) },
+    )]))
+}
+
+/// Text stays text unless a number would be spelt the same, so that `007` and `1.10` are not changed.
+fn value(text: &str, operator: &str, field: &str) -> Json {
+    let orders = !matches!(operator, "$eq" | "$ne");
+    match (text, number::parse(text)) {
+        _ if operator == "$regex" || (orders && Kind::from_name(field) != Kind::Plain) => text.into(),
+        (_, Some(n)) if orders || number::spell(&n) == text => n.into(),
+        ("true" | "false", _) => (text == "true").into(),
+        ("null", _) => Json::Null,
+        _ => text.into(),
+    }
+}
+
+fn both(first: Json, second: Json) -> Result<Json, Error> {
+    let operators =
+        |test| if let Json::Object(map) = test { map } else { JsonMap::from_iter([("$eq".into(), test)]) };
+    let mut all = operators(first);
+    for (operator, operand) in operators(second) {
+        if all.insert(operator.clone(), operand).is_some() {
+            return Err(Error::bad_input(format!(
+                "{operator} is given twice; for a choice, use $in or $nin in JSON"
+            )));
+        }
+    }
+    Ok(all.into())
+}

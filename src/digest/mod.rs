@@ -1,0 +1,41 @@
+//! What goes out: the digest, and the budget that every reply keeps. No I/O.
+
+pub(crate) mod budget;
+pub(crate) mod grid;
+mod policy;
+mod render;
+
+pub(crate) use budget::Budget;
+pub use policy::DigestPolicy;
+pub(crate) use render::Layout;
+
+use crate::state::Record;
+
+/// The whole picture, before it is cut to a budget.
+#[derive(Debug, Default)]
+pub(crate) struct Digest {
+    pub title: String,
+    /// What could not be read or checked, and why.
+    pub unknown: Vec<String>,
+    /// The verdict on drift, with its counts. Never left out.
+    pub summary: String,
+    pub drift: Vec<String>,
+    /// Counts the drift that is not in `drift` too.
+    pub drift_total: usize,
+    pub tables: Vec<Table>,
+    pub rules: Vec<String>,
+    pub last_decision: Option<String>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Table {
+    pub name: String,
+    /// The count, or why there is none.
+    pub size: String,
+    /// How many records there are, if that is known.
+    pub count: Option<u64>,
+    pub columns: Vec<String>,
+    pub rows: Vec<Record>,
+    /// The rows are the last ones, so it is the first that give way.
+    pub from_end: bool,
+}

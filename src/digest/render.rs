@@ -1,0 +1,135 @@
+//! The digest as text, cut to a budget.
+//!
+//! Only our own headings start in the first column. Every line that quotes a source is indented.
+
+use super::budget::largest;
+use super::{Budget, Digest, Table, grid};
+use crate::state::text::{clip, one_line};
+use crate::state::{Path, Record};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Layout {
+    Compact,
+    Aligned,
+}
+
+const CELL_LENGTH: usize = 60;
+const MOST_COLUMNS: usize = 30;
+const LINE_LENGTH: usize = 240;
+
+/// The parts that give way under pressure, in the order in which they do.
+#[derive(Clone, Copy)]
+enum Part {
+    Rows,
+    Columns,
+    Tables,
+    Rules,
+    Drift,
+    Decision,
+    Unknown,
+}
+
+/// The most of each `Part` to show.
+type Limits = [usize; 7];
+
+impl Digest {
+    pub fn render(&self, budget: Budget, layout: Layout) -> String {
+        let most = |count: fn(&Table) -> usize| self.tables.iter().map(count).max().unwrap_or_default();
+        let mut limits: Limits = [
+            most(|table| table.rows.len()),
+            most(|table| table.columns.len()).min(MOST_COLUMNS),
+            self.tables.len(),
+            self.rules.len(),
+            self.drift.len(),
+            1,
+            self.unknown.len(),
+        ];
+        for part in 0..limits.len() {
+            let with = |count| {
+                let mut limits = limits;
+                limits[part] = count;
+                self.write(&limits, layout)
+            };
+            let count = largest(limits[part], |count| budget.fits(&with(count)));
+            let text = with(count);
+            if budget.fits(&text) {
+                return text;
+            }
+            limits[part] = 0;
+        }
+        self.write(&limits, layout)
+    }
+
+    fn write(&self, limits: &Limits, layout: Layout) -> String {
+        let limit = |part: Part| limits[part as usize];
+        let indent = if layout == Layout::Compact { " " } else { "  " };
+        let quoted = |line: &str| one_line(&clip(line, LINE_LENGTH)).into_owned();
+        let list = |lines: &[String], total: usize, part: Part, rest: &str| {
+            let mut shown: Vec<String> = lines.iter().take(limit(part)).map(|line| quoted(line)).collect();
+            if total > shown.len() {
+                shown.push(format!("{} more: {rest}", total - shown.len()));
+            }
+            shown.into_iter().map(|line| format!("{indent}{line}"))
+        };
+        let mut lines = vec![quoted(&self.title)];
+        if !self.unknown.is_empty() {
+            lines.push("unknown:".into());
+            lines.extend(list(&self.unknown, self.unknown.len(), Part::Unknown, "state_reconcile"));
+        }
+        lines.push(format!("drift: {}", self.summary));
+        lines.extend(list(&self.drift, self.drift_total, Part::Drift, "state_reconcile"));
+        for table in self.tables.iter().take(limit(Part::Tables)) {
+            table.write(limit(Part::Rows), limit(Part::Columns), layout, &mut lines);
+        }
+        if let more @ 1.. = self.tables.len() - limit(Part::Tables) {
+            lines.push(format!("{more} more domains: state_query _schema"));
+        }
+        if layout == Layout::Aligned && (!self.rules.is_empty() || self.last_decision.is_some()) {
+            lines.push(String::new());
+        }
+        if !self.rules.is_empty() {
+            lines.push("rules:".into());
+            lines.extend(list(&self.rules, self.rules.len(), Part::Rules, "state://rules"));
+        }
+        let decision = self.last_decision.iter().take(limit(Part::Decision));
+        lines.extend(decision.map(|decision| format!("last decision: {}", quoted(decision))));
+        lines.join("\n")
+    }
+}
+
+impl Table {
+    fn write(&self, rows: usize, columns: usize, layout: Layout, lines: &mut Vec<String>) {
+        let kept = rows.min(self.rows.len());
+        let rows = if self.from_end { &self.rows[self.rows.len() - kept..] } else { &self.rows[..kept] };
+        let part = match (kept, self.from_end) {
+            (0, _) => String::new(),
+            _ if self.count == Some(kept as u64) => String::new(),
+            (_, true) => format!(", last {kept}"),
+            (_, false) => format!(", first {kept}"),
+        };
+        let short = |text: &str| one_line(&clip(text, CELL_LENGTH)).into_owned();
+        let heading =
+            format!("# {} ({}{part})", one_line(&clip(&self.name, LINE_LENGTH)), one_line(&self.size));
+        let mut names: Vec<String> = self.columns.iter().take(columns).map(|name| short(name)).collect();
+        if (1..self.columns.len()).contains(&names.len()) {
+            names.push(format!("+{} more", self.columns.len() - names.len()));
+        }
+        let cells = |row: &Record| -> Vec<String> {
+            let cell = |name: &String| Path::new(name).pick(row).map(|value| grid::cell(&value.to_json()));
+            self.columns.iter().take(columns).map(|name| short(&cell(name).unwrap_or_default())).collect()
+        };
+        match layout {
+            Layout::Compact if names.is_empty() => lines.push(heading),
+            Layout::Compact => {
+                lines.push(format!("{heading}: {}", grid::joined(&names)));
+                lines.extend(rows.iter().map(|row| format!(" {}", grid::joined(&cells(row)))));
+            }
+            Layout::Aligned => {
+                lines.extend([String::new(), heading]);
+                let all: Vec<_> = [names].into_iter().chain(rows.iter().map(cells)).collect();
+                let all = grid::aligned(&all).into_iter().filter(|_| !self.columns.is_empty());
+                lines.extend(all.map(|line| format!("  {line}")));
+            }
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! TOML. Dates and times become text.
+
+use serde::de::DeserializeOwned;
+
+use super::error_at;
+use crate::state::{Error, Value};
+
+pub(crate) fn parse(text: &str) -> Result<Value, Error> {
+    read(text).map(|table| convert(toml::Value::Table(table)))
+}
+
+pub(crate) fn read<T: DeserializeOwned>(text: &str) -> Result<T, Error> {
+    toml::from_str(text)
+        .map_err(|error| error_at(text, error.span().unwrap_or_default().start, error.message()))
+}
+
+pub(crate) fn convert(value: toml::Value) -> Value {
+    match value {
+        toml::Value::String(text) => text.into(),
+        toml::Value::Integer(n) => n.into(),
+        toml::Value::Float(n) => n.into(),
+        toml::Value::Boolean(flag) => flag.into(),
+        toml::Value::Datetime(time) => time.to_string().into(),
+        toml::Value::Array(items) => Value::List(items.into_iter().map(convert).collect()),
+        toml::Value::Table(table) => Value::Map(table.into_iter().map(|(k, v)| (k, convert(v))).collect()),
+    }
+}

@@ -1,0 +1,123 @@
+//! One line of input as messages for rmcp. What rmcp could not take is put right or answered here.
+
+use rmcp::model::ClientJsonRpcMessage;
+use serde_json::json;
+
+use super::ledger::Ledger;
+use crate::state::Json;
+
+const PARSE_ERROR: i32 = -32700;
+const INVALID_REQUEST: i32 = -32600;
+const INVALID_PARAMS: i32 = -32602;
+
+pub(super) fn take(line: &[u8], ledger: &Ledger, deliver: &mut dyn FnMut(ClientJsonRpcMessage)) {
+    let line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line).trim_ascii();
+    if line.is_empty() {
+        return;
+    }
+    match serde_json::from_slice(line) {
+        Ok(Json::Array(messages)) if !messages.is_empty() => ledger.batch(|batch| {
+            let bytes = line.len() / messages.len();
+            messages
+                .into_iter()
+                .filter_map(|message| admit(message, bytes, Some(batch), ledger))
+                .for_each(deliver);
+        }),
+        Ok(message) => admit(message, line.len(), None, ledger).into_iter().for_each(deliver),
+        Err(error) if error.to_string().starts_with("recursion limit") => {
+            refuse(line, "the request is nested deeper than the limit of 128", ledger);
+        }
+        Err(error) => {
+            fail(ledger.open(Json::Null, 0, None), PARSE_ERROR, &format!("not JSON: {error}"), ledger)
+        }
+    }
+}
+
+/// Answers a request that is past a limit, under its id if that comes before the excess.
+pub(super) fn refuse(line: &[u8], why: &str, ledger: &Ledger) {
+    struct FindId<'a>(&'a mut Json);
+
+    impl<'de> serde::de::Visitor<'de> for FindId<'_> {
+        type Value = ();
+
+        fn expecting(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            out.write_str("a request")
+        }
+
+        fn visit_map<A: serde::de::MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+            while let Some(key) = map.next_key::<String>()? {
+                if key == "id" {
+                    *self.0 = map.next_value()?;
+                    break;
+                }
+                map.next_value::<serde::de::IgnoredAny>()?;
+            }
+            Ok(())
+        }
+    }
+
+    let mut id = Json::Null;
+    _ = serde::Deserializer::deserialize_map(
+        &mut serde_json::Deserializer::from_slice(line),
+        FindId(&mut id),
+    );
+    fail(ledger.open(id, 0, None), INVALID_REQUEST, why, ledger);
+}
+
+fn fail(own: i64, code: i32, message: &str, ledger: &Ledger) {
+    ledger.send(json!({"jsonrpc": "2.0", "id": own, "error": {"code": code, "message": message}}));
+}
+
+fn admit(
+    mut message: Json,
+    bytes: usize,
+    batch: Option<i64>,
+    ledger: &Ledger,
+) -> Option<ClientJsonRpcMessage> {
+    let id = message.get("id").cloned();
+    let Some(method) = message["method"].as_str().map(str::to_owned) else {
+        // This server asks nothing, so a response has no request to go to.
+        if message.get("result").or(message.get("error")).is_none() {
+            let own = ledger.open(id.unwrap_or_default(), 0, batch);
+            fail(own, INVALID_REQUEST, "a request is an object with a `method`", ledger);
+        }
+        return None;
+    };
+    message["jsonrpc"] = "2.0".into();
+    if message["params"].is_null() {
+        message["params"] = json!({});
+    }
+    let Some(id) = id else {
+        if method == "notifications/cancelled" {
+            message["params"]["requestId"] = ledger.cancel(message["params"].get("requestId")?)?.into();
+        }
+        return serde_json::from_value(message).ok();
+    };
+    let own = ledger.open(id, bytes, batch);
+    message["id"] = own.into();
+    if let Some(params) = message["params"].as_object_mut() {
+        mend(&method, params);
+    }
+    match serde_json::from_value(message) {
+        Ok(request @ ClientJsonRpcMessage::Request(_)) => Some(request),
+        _ => {
+            fail(own, INVALID_PARAMS, "`params` does not fit the method", ledger);
+            None
+        }
+    }
+}
+
+fn mend(method: &str, params: &mut crate::state::JsonMap) {
+    if method == "initialize" {
+        params.entry("protocolVersion").or_insert("2025-06-18".into());
+        params.entry("capabilities").or_insert(json!({}));
+        if let Some(client) = params.entry("clientInfo").or_insert(json!({})).as_object_mut() {
+            client.entry("name").or_insert("unknown".into());
+            client.entry("version").or_insert("0".into());
+        }
+    }
+    let written = params.get("arguments").and_then(Json::as_str).filter(|_| method == "tools/call");
+    if let Some(arguments) = written.and_then(|text| serde_json::from_str(text).ok()) {
+        params.insert("arguments".into(), arguments);
+    }
+}

@@ -1,0 +1,86 @@
+//! Reading files, and telling whether one has changed.
+
+use std::fs::{File, Metadata};
+use std::io::Read;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use crate::format::encoding;
+use crate::state::Error;
+
+/// The most that one file or one command may give.
+pub(crate) const SIZE_LIMIT: u64 = 1 << 30;
+
+pub(crate) fn too_large() -> Error {
+    Error::new("larger than the limit of 1 GiB")
+}
+
+/// Identity, size and change times.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Stamp {
+    identity: (u64, u64),
+    pub size: u64,
+    pub modified: SystemTime,
+    changed: SystemTime,
+}
+
+impl Stamp {
+    /// Fails for anything but a regular file: reading a pipe or a device might never end.
+    pub fn of(path: &Path) -> Result<Self, Error> {
+        let metadata = std::fs::metadata(path)?;
+        if !metadata.is_file() {
+            return Err(Error::new(if metadata.is_dir() {
+                "it is a folder"
+            } else {
+                "it is not a regular file"
+            }));
+        }
+        let modified = metadata.modified()?;
+        let (identity, changed) = identity_and_change(&metadata).unwrap_or(((0, 0), SystemTime::now()));
+        Ok(Self { identity, size: metadata.len(), modified, changed })
+    }
+
+    /// A file rewritten within one tick of its clock looks unchanged, so a younger one is never reused.
+    pub fn is_settled(&self) -> bool {
+        let since_epoch = self.changed.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        let tick = Duration::from_millis(if since_epoch.subsec_nanos() == 0 { 2100 } else { 100 });
+        self.changed.elapsed().is_ok_and(|age| age > tick)
+    }
+}
+
+#[cfg(unix)]
+fn identity_and_change(metadata: &Metadata) -> Option<((u64, u64), SystemTime)> {
+    use std::os::unix::fs::MetadataExt;
+    let changed = Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
+    Some(((metadata.dev(), metadata.ino()), SystemTime::UNIX_EPOCH.checked_add(changed)?))
+}
+
+/// Without a change time nothing shows that a file is the same, so it is read again.
+#[cfg(not(unix))]
+fn identity_and_change(_: &Metadata) -> Option<((u64, u64), SystemTime)> {
+    None
+}
+
+pub(crate) fn read(path: &Path) -> Result<(Vec<u8>, Stamp), Error> {
+    let stamp = Stamp::of(path)?;
+    if stamp.size > SIZE_LIMIT {
+        return Err(too_large());
+    }
+    Ok((read_all(File::open(path)?, stamp.size as usize)?, stamp))
+}
+
+pub(crate) fn read_all(input: impl Read, expected_size: usize) -> Result<Vec<u8>, Error> {
+    let mut bytes = Vec::with_capacity(expected_size + 1);
+    input.take(SIZE_LIMIT + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > SIZE_LIMIT { Err(too_large()) } else { Ok(bytes) }
+}
+
+pub(crate) fn read_text(path: &Path) -> Result<(String, Stamp), Error> {
+    let (bytes, stamp) = read(path)?;
+    Ok((encoding::decode(bytes)?, stamp))
+}
+
+/// What evidence and errors call a file. A whole path would cost tokens in every reply.
+pub(crate) fn short_name(path: &Path) -> String {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+}

@@ -1,0 +1,191 @@
+//! `--git DIR`: a repository as six domains.
+//!
+//! The installed `git` is asked when there is one, because only it reads every layout right. Without it the
+//! embedded libgit2 takes over, and what that would misread is unknown.
+
+mod embedded;
+mod installed;
+mod model;
+mod remote;
+mod status;
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use self::model::{Branch, Commit, Head, Repository, WorkTree};
+use super::{About, Query, Source, StateProvider, View, file};
+use crate::state::{Deadline, Domain, Error, Evidence, Kind, Record, Shown, Value, record, time};
+
+pub(crate) struct Git {
+    dir: PathBuf,
+    domains: Arc<[Domain]>,
+}
+
+/// What one call has read so far. Domains that share a part share one reading of it.
+struct Session {
+    dir: PathBuf,
+    repository: OnceLock<Result<Box<dyn Repository>, Error>>,
+    head: OnceLock<Result<Head, Error>>,
+    branches: OnceLock<Result<Vec<Branch>, Error>>,
+    work_tree: OnceLock<Result<WorkTree, Error>>,
+}
+
+impl Git {
+    pub fn new(dir: PathBuf) -> Self {
+        Self { dir, domains: domains().into() }
+    }
+}
+
+impl Source for Git {
+    fn open(&self, _: &Deadline) -> Result<View, Error> {
+        let session = Session {
+            dir: self.dir.clone(),
+            repository: OnceLock::new(),
+            head: OnceLock::new(),
+            branches: OnceLock::new(),
+            work_tree: OnceLock::new(),
+        };
+        Ok(View { provider: Arc::new(session), domains: self.domains.clone(), about: About::default() })
+    }
+}
+
+fn domains() -> Vec<Domain> {
+    let domain = |name, description, fields: &str| {
+        Domain::new(name).description(description).fields(fields.split(' ')).typed("commit", Kind::Commit)
+    };
+    let head = "branch commit subject clean hidden upstream ahead behind operation";
+    let commits = domain("git_commits", "HEAD's history, newest first", "commit subject author date files");
+    vec![
+        domain("git_head", "The checkout; ahead and behind are as of the last fetch", head).key(["branch"]),
+        // The drift lines say the same.
+        domain("git_status", "Uncommitted files", "path status staged unstaged")
+            .key(["path"])
+            .shown(Shown::Named),
+        domain("git_branches", "Local branches", "name commit current upstream ahead behind")
+            .shown(Shown::Rows(&["name", "upstream", "ahead", "behind"], 8)),
+        Domain { streamed: true, open_ended: true, ..commits }
+            .key(["commit"])
+            .shown(Shown::Rows(&["commit", "date", "subject"], 5)),
+        domain("git_tags", "Tags, oldest first", "name commit").shown(Shown::Last(3)),
+        domain(
+            "git_remote",
+            "Asks the remote; only this proves a push",
+            "branch commit remote_commit pushed",
+        )
+        .key(["branch"])
+        .typed("remote_commit", Kind::Commit)
+        .on_demand(),
+        Domain { hidden: true, ..domain("git_index", "How many files are tracked", "files") },
+    ]
+}
+
+fn once<T>(cell: &OnceLock<Result<T, Error>>, read: impl FnOnce() -> Result<T, Error>) -> Result<&T, Error> {
+    cell.get_or_init(read).as_ref().map_err(Clone::clone)
+}
+
+impl StateProvider for Session {
+    fn list_domains(&self) -> Result<Vec<Domain>, Error> {
+        Ok(domains())
+    }
+
+    fn query(&self, query: &mut Query<'_>) -> Result<Evidence, Error> {
+        let deadline = query.deadline;
+        let repository =
+            once(&self.repository, || match installed::Installed::discover(&self.dir, deadline)? {
+                Some(installed) => Ok(Box::new(installed)),
+                None => Ok(Box::new(embedded::Embedded::discover(&self.dir)?)),
+            })
+            .map_err(|error| error.at(file::short_name(&self.dir)))?;
+        let gap = self.add_records(repository.as_ref(), query)?;
+        Ok(Evidence::live("git").with_gap(gap))
+    }
+}
+
+impl Session {
+    /// Gives the reason, if records may be missing.
+    fn add_records(
+        &self,
+        repository: &dyn Repository,
+        query: &mut Query<'_>,
+    ) -> Result<Option<String>, Error> {
+        let deadline = query.deadline;
+        let head = || once(&self.head, || repository.head(deadline));
+        let branches = || once(&self.branches, || repository.branches(deadline));
+        let work_tree = || once(&self.work_tree, || repository.work_tree(deadline));
+        match query.domain() {
+            "git_head" => query.add(head_record(head()?, branches()?, work_tree())),
+            "git_status" => {
+                query.add_each(&work_tree()?.changes, |change| Ok(change.record()))?;
+                return Ok(work_tree()?.gap.clone());
+            }
+            "git_index" => query.add(record! { "files" => work_tree()?.tracked }),
+            "git_branches" => query.add_each(branches()?, |branch| Ok(branch.record()))?,
+            "git_tags" => query.add_each(&repository.tags(deadline)?, |(name, commit)| {
+                Ok(record! { "name" => name.as_str(), "commit" => commit.as_str() })
+            })?,
+            "git_remote" => remote::add_records(repository, branches()?, query)?,
+            _ => return add_commits(repository, head()?, query),
+        }
+        Ok(None)
+    }
+}
+
+fn head_record(head: &Head, branches: &[Branch], work_tree: Result<&WorkTree, Error>) -> Record {
+    let branch = branches.iter().find(|branch| Some(&branch.name) == head.branch.as_ref());
+    let (clean, hidden) = match work_tree {
+        Ok(WorkTree { changes, gap: Some(gap), hidden, .. }) if changes.is_empty() => {
+            (Value::unreadable(gap), (*hidden).into())
+        }
+        Ok(tree) => (tree.changes.is_empty().into(), tree.hidden.into()),
+        Err(error) => (Value::unreadable(&error), Value::unreadable(&error)),
+    };
+    record! {
+        "branch" => head.branch.clone(),
+        "commit" => head.commit.as_ref().map(|commit| commit.id.clone()),
+        "subject" => head.commit.as_ref().map(|commit| commit.subject.clone()),
+        "clean" => clean,
+        "hidden" => hidden,
+        "upstream" => branch.and_then(|branch| branch.upstream.clone()),
+        "ahead" => branch.and_then(|branch| branch.distance).map(|(ahead, _)| ahead),
+        "behind" => branch.and_then(|branch| branch.distance).map(|(_, behind)| behind),
+        "operation" => head.operation,
+    }
+}
+
+fn add_commits(
+    repository: &dyn Repository,
+    head: &Head,
+    query: &mut Query<'_>,
+) -> Result<Option<String>, Error> {
+    let Some(tip) = &head.commit else { return Ok(None) };
+    let (hints, deadline, shallow) = (query.hints, query.deadline, repository.is_shallow());
+    let wanted = hints.filter.and_then(|filter| filter.pinned("commit")?.spelling());
+    let wanted =
+        wanted.as_deref().filter(|id| id.len() >= 7 && id.bytes().all(|byte| byte.is_ascii_hexdigit()));
+    repository.history(&tip.id, wanted, hints.names("files"), deadline, &mut |commit| {
+        if query.enough() {
+            query.abandon();
+            return false;
+        }
+        query.add(commit_record(commit, shallow));
+        true
+    })?;
+    Ok(shallow.then(|| "the clone is shallow, so older commits are not here".to_owned()))
+}
+
+fn commit_record(commit: Commit, shallow: bool) -> Record {
+    let mut record = record! {
+        "commit" => commit.id,
+        "subject" => commit.subject,
+        "author" => commit.author,
+        "date" => jiff::Timestamp::from_second(commit.seconds).ok().map(time::show),
+    };
+    match commit.files {
+        Some(_) if shallow && commit.is_root => {
+            record.set("files", Value::unreadable("its parent is not in this clone"))
+        }
+        Some(files) => record.set("files", files),
+        None => {}
+    }
+    record
+}

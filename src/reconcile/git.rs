@@ -1,0 +1,53 @@
+//! Git's mapping: the last commit declares, and the working tree is observed.
+
+use super::{Check, Drift, DriftKind, Findings, Input};
+use crate::state::{Deadline, Error, Value};
+
+pub(crate) struct Uncommitted {
+    name: String,
+    inputs: [String; 2],
+}
+
+impl Uncommitted {
+    /// `source` is the name under which the repository's domains are qualified.
+    pub fn new(source: &str) -> Self {
+        Self {
+            name: source.to_owned(),
+            inputs: ["git_status", "git_index"].map(|name| format!("{source}.{name}")),
+        }
+    }
+}
+
+impl Check for Uncommitted {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn inputs(&self) -> Vec<&str> {
+        self.inputs.iter().map(String::as_str).collect()
+    }
+
+    fn run(&self, inputs: &[Input<'_>], _: &Deadline) -> Result<Findings, Error> {
+        let (status, index) = (inputs[0].reading, inputs[1].reading);
+        let drift = status.records.iter().map(|record| {
+            let path = record.get("path").map(Value::to_string).unwrap_or_default();
+            let status = record.text("status").unwrap_or_default();
+            let staged = if record.get("staged") == Some(&Value::Bool(true)) { ", staged" } else { "" };
+            let detail = format!("{status}{staged}");
+            match status {
+                "deleted" => Drift::new(DriftKind::Missing, &self.name, path, detail),
+                "untracked" => Drift::new(DriftKind::Orphan, &self.name, path, detail),
+                _ => Drift::violation("committed", &self.name, path, detail),
+            }
+        });
+        let checked = match index.records.first().and_then(|record| record.get("files")) {
+            Some(Value::Number(files)) => files.as_u64().unwrap_or_default(),
+            _ => 0,
+        };
+        Ok(Findings {
+            checked,
+            drift: drift.collect(),
+            unknown: status.evidence.gap.iter().cloned().collect(),
+        })
+    }
+}

@@ -1,0 +1,122 @@
+//! Declared against observed: checks that turn readings into typed drift. No I/O.
+
+mod assign;
+pub(crate) mod baseline;
+mod diff;
+pub(crate) mod git;
+pub(crate) mod microstack;
+mod pairing;
+#[cfg(test)]
+mod tests;
+
+use serde_json::json;
+
+pub(crate) use pairing::Pairing;
+
+use crate::state::text::clip;
+use crate::state::{Deadline, Domain, Error, Json, Reading, Value};
+
+/// A pure function from the readings of some domains to drift.
+pub(crate) trait Check: Send + Sync {
+    /// The `domain` of its drift.
+    fn name(&self) -> &str;
+
+    /// The domains that it reads. If one of them cannot be read, the check is unknown and is not run.
+    fn inputs(&self) -> Vec<&str>;
+
+    fn run(&self, inputs: &[Input<'_>], deadline: &Deadline) -> Result<Findings, Error>;
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Input<'a> {
+    pub domain: &'a Domain,
+    pub reading: &'a Reading,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Findings {
+    /// How many declared things were looked for.
+    pub checked: u64,
+    pub drift: Vec<Drift>,
+    /// Why a part could not be checked.
+    pub unknown: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum DriftKind {
+    Missing,
+    Mismatch,
+    Violation,
+    Orphan,
+}
+
+impl DriftKind {
+    pub const ALL: [Self; 4] = [Self::Missing, Self::Mismatch, Self::Violation, Self::Orphan];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Missing => "declared_but_missing",
+            Self::Mismatch => "mismatch",
+            Self::Violation => "rule_violation",
+            Self::Orphan => "orphan",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Drift {
+    pub kind: DriftKind,
+    pub domain: String,
+    pub key: String,
+    pub rule: Option<String>,
+    pub detail: String,
+    pub fields: Vec<Difference>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Difference {
+    pub field: String,
+    pub declared: Value,
+    pub observed: Value,
+}
+
+impl Drift {
+    pub const FIELDS: [&str; 6] = ["kind", "domain", "key", "rule", "detail", "fields"];
+
+    pub fn new(kind: DriftKind, domain: &str, key: impl Into<String>, detail: impl Into<String>) -> Self {
+        let (domain, key, detail) = (domain.to_owned(), key.into(), detail.into());
+        Self { kind, domain, key, rule: None, detail, fields: Vec::new() }
+    }
+
+    pub fn violation(rule: &str, domain: &str, key: impl Into<String>, detail: impl Into<String>) -> Self {
+        Self { rule: Some(rule.to_owned()), ..Self::new(DriftKind::Violation, domain, key, detail) }
+    }
+
+    /// As the digest shows it.
+    pub fn line(&self) -> String {
+        let side = |value: &Value| clip(&value.to_string(), 60).into_owned();
+        let field = |one: &Difference| {
+            format!("{} is {}, not {}", one.field, side(&one.observed), side(&one.declared))
+        };
+        let fields = || self.fields.iter().take(10).map(field).collect::<Vec<_>>().join("; ");
+        let what = match (&self.rule, self.fields.is_empty()) {
+            (None, false) => fields(),
+            (Some(rule), false) if *rule != self.key => format!("{rule}: {}", fields()),
+            _ => self.detail.clone(),
+        };
+        format!("{} {} {}: {what}", self.kind.name(), self.domain, clip(&self.key, 120))
+    }
+
+    pub fn to_json(&self) -> Json {
+        let mut item = json!({"kind": self.kind.name(), "domain": self.domain, "key": self.key});
+        if let Some(rule) = &self.rule {
+            item["rule"] = rule.as_str().into();
+        }
+        item["detail"] = self.detail.as_str().into();
+        if !self.fields.is_empty() {
+            let field = |one: &Difference| json!({"field": one.field, "declared": one.declared.to_json(), "observed": one.observed.to_json()});
+            item["fields"] = self.fields.iter().map(field).collect();
+        }
+        item
+    }
+}

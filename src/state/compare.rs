@@ -1,0 +1,170 @@
+//! Equality and ordering of two values: the one definition that matching and reconciling share.
+
+use std::cmp::Ordering;
+use std::ops::Not;
+
+use serde_json::Number;
+
+use super::version::Version;
+use super::{Value, number, secret, text, time};
+
+/// Ordered so that "and" is `min` and "or" is `max`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Truth {
+    No,
+    Undecided,
+    Yes,
+}
+
+impl Truth {
+    pub fn all(truths: impl IntoIterator<Item = Self>) -> Self {
+        let mut all = Self::Yes;
+        for truth in truths {
+            all = all.min(truth);
+            if all == Self::No {
+                break;
+            }
+        }
+        all
+    }
+
+    pub fn any(truths: impl IntoIterator<Item = Self>) -> Self {
+        !Self::all(truths.into_iter().map(Not::not))
+    }
+}
+
+impl From<bool> for Truth {
+    fn from(flag: bool) -> Self {
+        if flag { Self::Yes } else { Self::No }
+    }
+}
+
+impl Not for Truth {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        match self {
+            Self::No => Self::Yes,
+            Self::Undecided => Self::Undecided,
+            Self::Yes => Self::No,
+        }
+    }
+}
+
+/// What a field's values mean, where that changes how they compare.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Kind {
+    #[default]
+    Plain,
+    /// Only its name says that it holds versions.
+    NamedLikeVersion,
+    Commit,
+}
+
+impl Kind {
+    pub fn from_name(path: &str) -> Self {
+        let words = text::words(path.rsplit('.').next().unwrap_or(path));
+        let is_version = |word: &String| word.ends_with("version") || word == "ver" || word == "semver";
+        if words.iter().any(is_version) { Self::NamedLikeVersion } else { Self::Plain }
+    }
+}
+
+/// Whether `seen`, from a source, equals `wanted`. Secrets stay masked.
+pub(crate) fn equal(seen: &Value, wanted: &Value, kind: Kind) -> Truth {
+    match (seen, wanted) {
+        (Value::Unreadable(_), _) | (_, Value::Unreadable(_)) => Truth::Undecided,
+        (Value::Secret(_), Value::Null) => Truth::No,
+        (Value::Secret(secret), _) => match (&secret.shown, wanted.as_str()) {
+            (None, _) => Truth::Undecided,
+            (Some(shown), Some(wanted)) if shown == wanted => Truth::Yes,
+            // Only the hidden part could tell them apart.
+            (Some(shown), Some(wanted)) if secret::fits_mask(wanted, shown) => Truth::Undecided,
+            _ => Truth::No,
+        },
+        (Value::List(seen), Value::List(wanted)) if seen.len() == wanted.len() => {
+            Truth::all(seen.iter().zip(wanted).map(|(seen, wanted)| equal(seen, wanted, kind)))
+        }
+        (Value::Map(seen), Value::Map(wanted)) => {
+            Truth::all(seen.iter().chain(wanted.iter()).map(|(key, _)| {
+                let null = &Value::Null;
+                equal(seen.get(key).unwrap_or(null), wanted.get(key).unwrap_or(null), Kind::Plain)
+            }))
+        }
+        _ => (scalars_equal(seen, wanted) || equal_as(kind, seen, wanted)).into(),
+    }
+}
+
+fn scalars_equal(a: &Value, b: &Value) -> bool {
+    use Value::{Bool, Null, Number, Text};
+    match (a, b) {
+        (Null, Null) => true,
+        (Bool(a), Bool(b)) => a == b,
+        (Text(a), Text(b)) => a == b,
+        (Number(a), Number(b)) => number::compare(a, b).is_eq(),
+        (Number(n), Text(text)) | (Text(text), Number(n)) => number::is_spelt(n, text),
+        (Bool(flag), Text(text)) | (Text(text), Bool(flag)) => text.parse() == Ok(*flag),
+        (Bool(flag), Number(n)) | (Number(n), Bool(flag)) => {
+            number::compare(n, &u8::from(*flag).into()).is_eq()
+        }
+        _ => false,
+    }
+}
+
+fn equal_as(kind: Kind, seen: &Value, wanted: &Value) -> bool {
+    if matches!(kind, Kind::Plain | Kind::NamedLikeVersion) {
+        return false;
+    }
+    let (Some(a), Some(b)) = (seen.spelling(), wanted.spelling()) else { return false };
+    match kind {
+        Kind::Plain | Kind::NamedLikeVersion => false,
+        Kind::Commit => {
+            let shared = a.len().min(b.len());
+            shared >= 7 && a.as_bytes()[..shared].eq_ignore_ascii_case(b.as_bytes())
+        }
+    }
+}
+
+/// The text under which a scalar pairs with its equals, as a key.
+pub(crate) fn canonical(value: &Value, _kind: Kind) -> Option<String> {
+    value.revealed().spelling().map(Into::into)
+}
+
+/// How `seen` orders against `wanted`; `None` when there is no single right answer.
+pub(crate) fn order(seen: &Value, wanted: &Value, kind: Kind) -> Option<Ordering> {
+    // A bare 1.10 was read as 1.1, so the version that was meant is lost.
+    let is_fraction = |value: &Value| matches!(value, Value::Number(n) if n.is_f64());
+    let is_integer = |value: &Value| matches!(value, Value::Number(n) if !n.is_f64());
+    if kind == Kind::NamedLikeVersion && (is_fraction(wanted) || (is_fraction(seen) && !is_integer(wanted))) {
+        return None;
+    }
+    match (seen, wanted) {
+        (Value::Text(a), Value::Text(b)) => order_texts(a, b),
+        _ => Some(number::compare(&as_number(seen)?, &as_number(wanted)?)),
+    }
+}
+
+fn order_texts(a: &str, b: &str) -> Option<Ordering> {
+    if let Some(a) = time::parse(a) {
+        return Some(a.cmp(&time::parse(b)?));
+    }
+    match (Version::parse(a), Version::parse(b)) {
+        (Some(a), Some(b)) => Some(a.cmp(&b)),
+        _ => Some(number::compare(&number::parse(a)?, &number::parse(b)?)),
+    }
+}
+
+fn as_number(value: &Value) -> Option<Number> {
+    match value {
+        Value::Number(n) => Some(n.clone()),
+        Value::Text(text) => number::parse(text),
+        _ => None,
+    }
+}
+
+/// Whether two different strings are the same but for case and spaces.
+pub(crate) fn differs_only_in_case(a: &str, b: &str) -> bool {
+    fn folded(text: &str) -> impl Iterator<Item = char> {
+        text.chars().filter(|c| !c.is_whitespace()).flat_map(char::to_lowercase)
+    }
+    a != b && folded(a).eq(folded(b))
+}

@@ -1,0 +1,104 @@
+//! What is known about a domain before it is read.
+
+use std::time::Duration;
+
+use super::pattern::Cursor;
+use super::{Kind, Path, Record};
+
+/// A named list of records that a [`StateProvider`](crate::StateProvider) offers.
+#[derive(Clone, Debug, Default)]
+pub struct Domain {
+    pub(crate) name: String,
+    pub(crate) description: String,
+    /// The top-level fields, where the source has a schema.
+    pub(crate) fields: Option<Vec<String>>,
+    pub(crate) key: Vec<Path>,
+    /// What the values at each path pattern mean.
+    pub(crate) kinds: Vec<(String, Kind)>,
+    pub(crate) on_demand: bool,
+    /// Serves a reconciler only, so it is not listed.
+    pub(crate) hidden: bool,
+    pub(crate) timeout: Option<Duration>,
+    /// Scanned anew for each question, because the provider holds its state still for the call.
+    /// Any other domain is read once and kept.
+    pub(crate) streamed: bool,
+    /// Too long to count, so a query may stop once its page is full.
+    pub(crate) open_ended: bool,
+    /// Its part of the digest, when the user has set no policy.
+    pub(crate) shown: Shown,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) enum Shown {
+    #[default]
+    Usual,
+    /// These fields of at most so many records.
+    Rows(&'static [&'static str], usize),
+    /// The last so many records.
+    Last(usize),
+    /// Only its name and count.
+    Named,
+}
+
+const USUAL_KEYS: [&str; 3] = ["name", "id", "key"];
+
+impl Domain {
+    /// A domain whose fields are whatever its records have.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+
+    /// One line for `_schema`.
+    #[must_use]
+    pub fn description(self, description: impl Into<String>) -> Self {
+        Self { description: description.into(), ..self }
+    }
+
+    /// Fixes the top-level fields, so that a misspelt one is caught even when there are no records.
+    #[must_use]
+    pub fn fields(self, fields: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { fields: Some(fields.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// The fields that name a record. The default is the first of `name`, `id` and `key`.
+    #[must_use]
+    pub fn key(self, fields: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        Self { key: fields.into_iter().map(|field| Path::new(field.as_ref())).collect(), ..self }
+    }
+
+    /// Keeps a slow or costly domain out of the digest. It is read only when a call names it.
+    #[must_use]
+    pub fn on_demand(self) -> Self {
+        Self { on_demand: true, ..self }
+    }
+
+    pub(crate) fn typed(mut self, pattern: &str, kind: Kind) -> Self {
+        self.kinds.push((pattern.to_owned(), kind));
+        self
+    }
+
+    pub(crate) fn shown(self, shown: Shown) -> Self {
+        Self { shown, ..self }
+    }
+
+    pub(crate) fn kind_of(&self, path: &Path) -> Kind {
+        let start = Cursor::new(self.kinds.iter().map(|(pattern, kind)| (*kind, pattern.as_str())));
+        let end = path.as_str().split('.').fold(start, |cursor, key| cursor.step(key));
+        end.here().next().unwrap_or_else(|| Kind::from_name(path.as_str()))
+    }
+
+    /// The key of a domain that has the fields which `has` accepts.
+    pub(crate) fn key_among(&self, has: impl Fn(&str) -> bool) -> Vec<Path> {
+        if !self.key.is_empty() {
+            return self.key.clone();
+        }
+        USUAL_KEYS.into_iter().find(|name| has(name)).map(Path::new).into_iter().collect()
+    }
+
+    /// What a reply calls this record; `None` if it has no key.
+    pub(crate) fn label(&self, record: &Record) -> Option<String> {
+        let key = self.key_among(|name| record.get(name).is_some());
+        let parts: Vec<String> = key.iter().filter_map(|part| Some(part.pick(record)?.to_string())).collect();
+        (!parts.is_empty()).then(|| parts.join("/"))
+    }
+}

@@ -1,0 +1,78 @@
+//! The one error type.
+
+use std::fmt::Display;
+
+use serde_json::json;
+
+use super::{Json, secret, text};
+
+/// Why something could not be read or done. A claim that rests on it is `unknown`.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    pub(crate) class: Class,
+    message: String,
+    next: Option<Box<Json>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Class {
+    BadInput,
+    NotFound,
+    Unsupported,
+    Upstream,
+    Internal,
+}
+
+impl Error {
+    /// A source could not be read. Say what was tried and why it failed.
+    pub fn new(cause: impl Display) -> Self {
+        Self::of(Class::Upstream, cause)
+    }
+
+    pub(crate) fn of(class: Class, cause: impl Display) -> Self {
+        // Causes quote other programs, which quote their command lines and URLs.
+        let message = cause.to_string();
+        Self { class, message: secret::mask_text(&message).unwrap_or(message), next: None }
+    }
+
+    pub(crate) fn bad_input(cause: impl Display) -> Self {
+        Self::of(Class::BadInput, cause)
+    }
+
+    /// Says where it happened.
+    pub(crate) fn at(mut self, place: impl Display) -> Self {
+        self.message = Self::new(format_args!("{place}: {}", self.message)).message;
+        self
+    }
+
+    /// Offers a call that works.
+    pub(crate) fn with_next(mut self, call: Json) -> Self {
+        self.next = Some(Box::new(call));
+        self
+    }
+
+    pub(crate) fn to_json(&self) -> Json {
+        let mut reply = json!({"error": self.class, "message": text::clip(&self.message, 1000)});
+        if let Some(next) = &self.next {
+            reply["next"] = Json::clone(next);
+        }
+        reply
+    }
+
+    /// Runs `work`, and turns a panic into an error.
+    pub(crate) fn catch<T>(work: impl FnOnce() -> Result<T, Self>) -> Result<T, Self> {
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+            let text = panic.downcast_ref::<String>().map(String::as_str);
+            let cause = text.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+            Err(Self::of(Class::Internal, format_args!("panicked: {cause}")))
+        })
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::new(error)
+    }
+}

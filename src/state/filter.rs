@@ -1,0 +1,230 @@
+//! The matcher behind `filter`, `expect` and `count`.
+
+use std::cmp::Ordering;
+
+use regex::{Regex, RegexBuilder};
+
+use super::compare::{equal, order};
+use super::spelling::{quote, suggest};
+use super::{Domain, Error, Json, JsonMap, Kind, Path, Record, Truth, Value};
+
+const OPERATORS: [&str; 11] =
+    ["$eq", "$ne", "$in", "$nin", "$gt", "$gte", "$lt", "$lte", "$contains", "$regex", "$exists"];
+
+/// Conditions that must all be met. The empty filter matches everything.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Filter {
+    pub conditions: Vec<Condition>,
+}
+
+/// The tests that one value of one field must pass together.
+#[derive(Clone, Debug)]
+pub(crate) struct Condition {
+    pub path: Path,
+    pub tests: Vec<Test>,
+    pub kind: Kind,
+    /// As the caller wrote it.
+    pub written: Json,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Test {
+    /// `$eq` and `$in`.
+    OneOf(Vec<Value>),
+    /// `$ne` and `$nin`.
+    NoneOf(Vec<Value>),
+    Order {
+        bound: Value,
+        side: Ordering,
+        or_equal: bool,
+    },
+    Contains(Value),
+    Regex(Regex),
+    Exists(bool),
+}
+
+impl Filter {
+    pub fn parse(fields: &JsonMap) -> Result<Self, Error> {
+        let parse = |(field, written): (&String, &Json)| {
+            Condition::parse(field, written).map_err(|error| error.at(quote(field)))
+        };
+        Ok(Self { conditions: fields.iter().map(parse).collect::<Result<_, _>>()? })
+    }
+
+    /// The same filter, comparing each field as the domain types it.
+    pub fn for_domain(&self, domain: &Domain) -> Self {
+        let typed = |old: &Condition| Condition { kind: domain.kind_of(&old.path), ..old.clone() };
+        Self { conditions: self.conditions.iter().map(typed).collect() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.conditions.is_empty()
+    }
+
+    /// As a `filter`: through a list, one item is enough.
+    pub fn matches(&self, record: &Record) -> Truth {
+        Truth::all(self.conditions.iter().map(|condition| condition.met_by_any(record)))
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.conditions.iter().map(|condition| &condition.path)
+    }
+
+    /// The paths that the domain must have: all but those that only `$exists` names.
+    pub fn required_paths(&self) -> impl Iterator<Item = &Path> {
+        let asks_more =
+            |condition: &&Condition| condition.tests.iter().any(|t| !matches!(t, Test::Exists(_)));
+        self.conditions.iter().filter(asks_more).map(|condition| &condition.path)
+    }
+
+    /// The one value that `path` must equal, if the filter says so.
+    pub fn pinned(&self, path: &str) -> Option<&Value> {
+        let condition = self.conditions.iter().find(|condition| condition.path.as_str() == path)?;
+        condition.tests.iter().find_map(|test| match test {
+            Test::OneOf(values) if values.len() == 1 => values.first(),
+            _ => None,
+        })
+    }
+
+    pub fn to_json(&self) -> Json {
+        Json::Object(self.conditions.iter().map(|c| (c.path.to_string(), c.written.clone())).collect())
+    }
+}
+
+impl Condition {
+    pub fn parse(field: &str, written: &Json) -> Result<Self, Error> {
+        let tests = match written {
+            Json::Object(operators) if operators.is_empty() => {
+                return Err(Error::bad_input(r#"`{}` tests nothing; for an empty object write {"$eq":{}}"#));
+            }
+            Json::Object(operators) => operators
+                .iter()
+                .map(|(name, operand)| Test::parse(name, operand))
+                .collect::<Result<_, _>>()?,
+            literal => vec![Test::OneOf(vec![literal.into()])],
+        };
+        Ok(Self { path: Path::new(field), tests, kind: Kind::from_name(field), written: written.clone() })
+    }
+
+    pub fn test(&self, value: Option<&Value>) -> Truth {
+        Truth::all(self.tests.iter().map(|test| test.apply(value, self.kind)))
+    }
+
+    pub fn met_by_any(&self, record: &Record) -> Truth {
+        let mut truth = Truth::No;
+        self.path.reach(record, &mut |value| truth = truth.max(self.test(value)));
+        truth
+    }
+
+    /// As an `expect`: through a list, every item, and at least one.
+    pub fn met_by_all(&self, record: &Record) -> Truth {
+        let mut truth = None;
+        self.path.reach(record, &mut |value| truth = Some(self.test(value).min(truth.unwrap_or(Truth::Yes))));
+        truth.unwrap_or(Truth::No)
+    }
+
+    /// The values that it compares for equality, with `$eq`, `$in`, `$ne` or `$nin`.
+    pub fn operands(&self) -> impl Iterator<Item = &Value> {
+        self.tests.iter().flat_map(|test| match test {
+            Test::OneOf(values) | Test::NoneOf(values) => values.as_slice(),
+            _ => &[],
+        })
+    }
+
+    /// Why this condition is undecided for `record`.
+    pub fn doubt(&self, record: &Record) -> String {
+        let mut culprit = None;
+        self.path.reach(record, &mut |value| {
+            if self.test(value) == Truth::Undecided {
+                culprit = value;
+            }
+        });
+        let field = quote(self.path.as_str());
+        match culprit {
+            None => format!("{field} is absent"),
+            Some(Value::Secret(_)) => format!("{field} is secret, so only $exists can test it"),
+            Some(Value::Unreadable(cause)) => format!("{field} could not be read: {cause}"),
+            Some(value) => {
+                let advice =
+                    if self.kind == Kind::NamedLikeVersion { "; versions compare as strings" } else { "" };
+                let value = quote(&value.to_json().to_string());
+                format!("{field} is {value}, which cannot be compared with {}{advice}", self.written)
+            }
+        }
+    }
+}
+
+impl Test {
+    fn parse(name: &str, operand: &Json) -> Result<Self, Error> {
+        let needs = |what: &str| Error::bad_input(format!("{} needs {what}", quote(name)));
+        let list = || match operand {
+            Json::Array(items) => items.iter().map(Value::from).collect(),
+            one => vec![one.into()],
+        };
+        let ordered = |side, or_equal| match operand {
+            Json::Number(_) | Json::String(_) => Ok(Self::Order { bound: operand.into(), side, or_equal }),
+            _ => Err(needs("a number, a time or a version")),
+        };
+        match name.strip_prefix('$').unwrap_or(name) {
+            "eq" => Ok(Self::OneOf(vec![operand.into()])),
+            "ne" => Ok(Self::NoneOf(vec![operand.into()])),
+            "in" => Ok(Self::OneOf(list())),
+            "nin" => Ok(Self::NoneOf(list())),
+            "gt" => ordered(Ordering::Greater, false),
+            "gte" => ordered(Ordering::Greater, true),
+            "lt" => ordered(Ordering::Less, false),
+            "lte" => ordered(Ordering::Less, true),
+            "contains" => Ok(Self::Contains(operand.into())),
+            "regex" => regex(operand.as_str().ok_or_else(|| needs("a string"))?).map(Self::Regex),
+            "exists" => {
+                let flag = Value::from(operand).spelling().and_then(|text| text.parse().ok());
+                flag.map(Self::Exists).ok_or_else(|| needs("true or false"))
+            }
+            bare => Err(Error::bad_input(format!(
+                "unknown operator {}; {} (a nested field is a dotted path, and `$eq` takes a literal object)",
+                quote(name),
+                suggest(&format!("${bare}"), OPERATORS),
+            ))),
+        }
+    }
+
+    fn apply(&self, value: Option<&Value>, kind: Kind) -> Truth {
+        let seen = value.unwrap_or(&Value::Null);
+        let one_of = |values: &[Value]| Truth::any(values.iter().map(|wanted| equal(seen, wanted, kind)));
+        match (self, seen) {
+            (_, Value::Unreadable(_)) => Truth::Undecided,
+            (Self::Exists(wanted), _) => (*wanted != matches!(seen, Value::Null)).into(),
+            (_, Value::Secret(secret)) if secret.shown.is_none() => Truth::Undecided,
+            (Self::OneOf(values), _) => one_of(values),
+            (Self::NoneOf(values), _) if value.is_none() && !values.contains(&Value::Null) => {
+                Truth::Undecided
+            }
+            (Self::NoneOf(values), _) => !one_of(values),
+            (Self::Order { bound, side, or_equal }, _) => order(seen, bound, kind)
+                .map_or(Truth::Undecided, |found| (found == *side || (*or_equal && found.is_eq())).into()),
+            (Self::Contains(wanted), Value::List(items)) => {
+                Truth::any(items.iter().map(|item| equal(item, wanted, kind)))
+            }
+            (Self::Regex(_), Value::List(items)) => {
+                Truth::any(items.iter().map(|i| self.apply(Some(i), kind)))
+            }
+            (Self::Contains(_) | Self::Regex(_), Value::Null) => Truth::No,
+            (Self::Contains(wanted), _) => match (seen.spelling(), wanted.spelling()) {
+                (Some(text), Some(part)) => text.contains(&*part).into(),
+                _ => Truth::Undecided,
+            },
+            (Self::Regex(regex), _) => {
+                seen.spelling().map_or(Truth::Undecided, |t| regex.is_match(&t).into())
+            }
+        }
+    }
+}
+
+/// Compiles a user's pattern, with an error that fits on one line.
+pub(crate) fn regex(pattern: &str) -> Result<Regex, Error> {
+    RegexBuilder::new(pattern).size_limit(2 << 20).build().map_err(|error| {
+        let error = error.to_string();
+        let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+        Error::bad_input(format!("bad regex {}: {cause}", quote(pattern)))
+    })
+}

@@ -1,0 +1,131 @@
+//! Puts a system together.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Mounted, Rule, RuleTest, System};
+use crate::digest::DigestPolicy;
+use crate::provider::sides::{DECLARED, OBSERVED, Sides};
+use crate::provider::{Reconciler, Source, StateProvider};
+use crate::reconcile::{Check, Pairing};
+use crate::state::spelling::quote;
+use crate::state::{Error, Path};
+
+/// Made by [`System::builder`].
+#[must_use]
+pub struct SystemBuilder {
+    system: System,
+    /// The first mistake, kept for `build`.
+    mistake: Option<Error>,
+}
+
+impl Default for SystemBuilder {
+    fn default() -> Self {
+        let system = System {
+            name: None,
+            sources: Vec::new(),
+            checks: Vec::new(),
+            joins: Vec::new(),
+            rules: Vec::new(),
+            digest: Default::default(),
+            timeout: Duration::from_secs(10),
+        };
+        Self { system, mistake: None }
+    }
+}
+
+impl SystemBuilder {
+    /// What the digest calls the system.
+    pub fn name(mut self, name: impl Into<String>) -> Self {
+        self.system.name = Some(name.into());
+        self
+    }
+
+    /// Adds a provider's domains. If two providers offer one domain, each is reached as `NAME.DOMAIN`.
+    pub fn provider(mut self, name: &str, provider: impl StateProvider + 'static) -> Self {
+        self.mount(name, None, Arc::new(provider) as Arc<dyn StateProvider>);
+        self
+    }
+
+    /// Adds a reconciler whose records pair by the fields in `key`.
+    ///
+    /// `name` also becomes a domain that joins the two sides: the key, `status`, `declared` and `observed`.
+    pub fn reconciler(mut self, name: &str, key: &[&str], reconciler: impl Reconciler + 'static) -> Self {
+        if key.is_empty() {
+            self.mistake.get_or_insert(Error::bad_input(format!("reconciler {} has no key", quote(name))));
+        }
+        let source = self.mount(name, None, Arc::new(Sides(reconciler)) as Arc<dyn StateProvider>);
+        self.pairing(Pairing {
+            name: name.to_owned(),
+            declared: format!("{source}.{DECLARED}"),
+            observed: format!("{source}.{OBSERVED}"),
+            key: key.iter().map(|part| Path::new(part)).collect(),
+            ..Pairing::default()
+        });
+        self
+    }
+
+    /// Adds a rule. `claim` has the arguments of `state_verify`: `domain`, `filter`, `expect`, `count`, `live`.
+    pub fn rule(mut self, name: &str, text: &str, claim: serde_json::Value) -> Self {
+        match super::claim(claim) {
+            Ok(claim) => {
+                let test = RuleTest::Claim { claim, allow_empty: false };
+                self.add_rule(Rule { name: name.to_owned(), text: text.to_owned(), test });
+            }
+            Err(error) => _ = self.mistake.get_or_insert(error.at(format_args!("rule {}", quote(name)))),
+        }
+        self
+    }
+
+    /// Sets how the digest shows a domain.
+    pub fn digest(mut self, domain: impl Into<String>, policy: DigestPolicy) -> Self {
+        self.system.digest.insert(domain.into(), policy);
+        self
+    }
+
+    /// How long one source may take in one call. The default is 10 seconds.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.system.timeout = timeout;
+        self
+    }
+
+    /// Reads nothing yet.
+    ///
+    /// # Errors
+    ///
+    /// When a rule's claim is malformed, or a reconciler has no key.
+    pub fn build(self) -> Result<System, Error> {
+        self.mistake.map_or(Ok(self.system), Err)
+    }
+
+    /// Gives the name that qualifies the source's domains: `name`, or `name2` if that is taken.
+    pub(crate) fn mount(
+        &mut self,
+        name: &str,
+        label: Option<String>,
+        source: impl Source + 'static,
+    ) -> String {
+        let mut free = name.to_owned();
+        let mut number = 1;
+        while self.system.sources.iter().any(|source| source.name == free) {
+            number += 1;
+            free = format!("{name}{number}");
+        }
+        self.system.sources.push(Mounted { name: free.clone(), label, source: Box::new(source) });
+        free
+    }
+
+    pub(crate) fn check(&mut self, check: impl Check + 'static) {
+        self.system.checks.push(Arc::new(check));
+    }
+
+    pub(crate) fn pairing(&mut self, pairing: Pairing) {
+        let pairing = Arc::new(pairing);
+        self.system.joins.push((pairing.domain(), pairing.clone()));
+        self.system.checks.push(pairing);
+    }
+
+    pub(crate) fn add_rule(&mut self, rule: Rule) {
+        self.system.rules.push(rule);
+    }
+}

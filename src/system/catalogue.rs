@@ -1,0 +1,174 @@
+//! The names of domains: finding one, listing all, and `_schema`.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use serde_json::json;
+
+use super::side_by_side;
+use super::snapshot::Snapshot;
+use super::tools::Tool;
+use crate::provider::View;
+use crate::reconcile::Pairing;
+use crate::state::spelling::{quote, suggest};
+use crate::state::{Class, Domain, Error, Evidence, Json, Path, Reading, Record, Value, record};
+
+const SCHEMA: &str = "_schema";
+/// Qualifies the joined domains.
+const JOINS: &str = "reconcile";
+
+static SCHEMA_DOMAIN: LazyLock<Domain> =
+    LazyLock::new(|| Domain::new(SCHEMA).fields(["name", "fields", "key", "description"]));
+
+#[derive(Clone, Copy)]
+pub(super) struct Entry<'a> {
+    pub domain: &'a Domain,
+    pub origin: Origin<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Origin<'a> {
+    Source(usize, &'a View),
+    Join(&'a Pairing),
+    Schema,
+}
+
+pub(super) struct Catalogue<'a> {
+    /// Each under the shortest name that reaches it.
+    pub entries: Vec<(String, Entry<'a>)>,
+    /// The sources that could not be opened.
+    pub failures: Vec<Error>,
+}
+
+pub(super) fn list_domains() -> Json {
+    Tool::Query.call(json!({"domain": SCHEMA, "fields": ["name"]}))
+}
+
+impl Snapshot<'_> {
+    pub fn find(&self, name: &str) -> Result<Entry<'_>, Error> {
+        self.find_except(name, None)
+    }
+
+    /// A reconciler may share its name with one of its sides, so it looks past its own `join`.
+    pub fn find_except(&self, name: &str, join: Option<&str>) -> Result<Entry<'_>, Error> {
+        if name == SCHEMA {
+            return Ok(Entry { domain: &SCHEMA_DOMAIN, origin: Origin::Schema });
+        }
+        if let Some(entry) = self.find_qualified(name)? {
+            return Ok(entry);
+        }
+        let is_own =
+            |entry: &Entry<'_>| matches!(entry.origin, Origin::Join(own) if Some(own.name.as_str()) == join);
+        let found: Vec<_> =
+            self.listed().filter(|entry| entry.domain.name == name && !is_own(entry)).collect();
+        match found[..] {
+            [entry] => Ok(entry),
+            [] => Err(self.not_found(name)),
+            _ => {
+                let names: Vec<String> = found.iter().map(|entry| quote(&self.qualified(entry))).collect();
+                Err(Error::bad_input(format!(
+                    "several sources offer {}; use {}",
+                    quote(name),
+                    names.join(" or ")
+                )))
+            }
+        }
+    }
+
+    fn find_qualified(&self, name: &str) -> Result<Option<Entry<'_>>, Error> {
+        let within = |source: &str| name.strip_prefix(source)?.strip_prefix('.');
+        for (source, mounted) in self.system.sources.iter().enumerate() {
+            let Some(bare) = within(&mounted.name) else { continue };
+            let view = self.view(source)?;
+            if let Some(domain) = view.domains.iter().find(|domain| domain.name == bare) {
+                return Ok(Some(Entry { domain, origin: Origin::Source(source, view) }));
+            }
+        }
+        Ok(self.joins().find(|entry| within(JOINS) == Some(&entry.domain.name)))
+    }
+
+    fn not_found(&self, name: &str) -> Error {
+        let catalogue = self.catalogue();
+        // It may well be in the source that could not be opened.
+        catalogue.failures.first().cloned().unwrap_or_else(|| {
+            let advice = suggest(name, catalogue.entries.iter().map(|(name, _)| name.as_str()));
+            Error::of(Class::NotFound, format_args!("unknown domain {}; {advice}", quote(name)))
+                .with_next(list_domains())
+        })
+    }
+
+    fn joins(&self) -> impl Iterator<Item = Entry<'_>> {
+        self.system.joins.iter().map(|(domain, pairing)| Entry { domain, origin: Origin::Join(pairing) })
+    }
+
+    fn listed(&self) -> impl Iterator<Item = Entry<'_>> {
+        let views =
+            (0..self.system.sources.len()).filter_map(|source| Some((source, self.view(source).ok()?)));
+        let entries = views.flat_map(|(source, view)| {
+            view.domains.iter().map(move |domain| Entry { domain, origin: Origin::Source(source, view) })
+        });
+        entries.filter(|entry| !entry.domain.hidden).chain(self.joins())
+    }
+
+    pub fn qualified(&self, entry: &Entry<'_>) -> String {
+        match entry.origin {
+            Origin::Source(source, _) => {
+                format!("{}.{}", self.system.sources[source].name, entry.domain.name)
+            }
+            Origin::Join(_) => format!("{JOINS}.{}", entry.domain.name),
+            Origin::Schema => SCHEMA.to_owned(),
+        }
+    }
+
+    pub fn catalogue(&self) -> Catalogue<'_> {
+        let sources: Vec<usize> = (0..self.system.sources.len()).collect();
+        let failures =
+            side_by_side(&sources, |&source| self.view(source).err()).into_iter().flatten().collect();
+        let mut offers = HashMap::from([(SCHEMA, 1)]);
+        self.listed().for_each(|entry| *offers.entry(&entry.domain.name).or_default() += 1);
+        let named = |entry: Entry<'_>| match offers[entry.domain.name.as_str()] {
+            1 => entry.domain.name.clone(),
+            _ => self.qualified(&entry),
+        };
+        Catalogue { entries: self.listed().map(|entry| (named(entry), entry)).collect(), failures }
+    }
+
+    /// Whether it, or something that it is made from, is read only when a call names it.
+    pub fn is_on_demand(&self, entry: &Entry<'_>) -> bool {
+        match entry.origin {
+            Origin::Join(pairing) => {
+                self.inputs(pairing).is_ok_and(|all| all.iter().any(|e| self.is_on_demand(e)))
+            }
+            _ => entry.domain.on_demand,
+        }
+    }
+
+    pub fn schema(&self) -> Reading {
+        let catalogue = self.catalogue();
+        let records = side_by_side(&catalogue.entries, |(name, entry)| self.describe(name, entry));
+        Reading {
+            records,
+            evidence: Evidence::live(SCHEMA).with_gap(catalogue.failures.first().map(Error::to_string)),
+        }
+    }
+
+    fn describe(&self, name: &str, entry: &Entry<'_>) -> Record {
+        let fields = match &entry.domain.fields {
+            Some(fields) => Ok(fields.clone()),
+            None if entry.domain.on_demand => Err(Error::new("it is read on demand")),
+            None => super::fields::seen(self, entry),
+        };
+        let key = entry.domain.key_among(|name| fields.iter().flatten().any(|field| field == name));
+        let key = match &key[..] {
+            [] => Value::Null,
+            [one] => one.as_str().into(),
+            parts => parts.iter().map(Path::as_str).collect::<Vec<_>>().into(),
+        };
+        record! {
+            "name" => name,
+            "fields" => fields.map_or_else(Value::unreadable, Value::from),
+            "key" => key,
+            "description" => entry.domain.description.as_str(),
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! A field that a domain lacks is a mistake, not a miss. Without this check a typo would prove an absence.
+
+use std::borrow::Cow;
+
+use indexmap::IndexSet;
+
+use super::catalogue::Entry;
+use super::snapshot::Snapshot;
+use crate::provider::{Flow, Hints, Scanned};
+use crate::state::near::Near;
+use crate::state::spelling::{quote, suggest};
+use crate::state::{Error, Filter, Json, Path, Record, Value};
+
+/// Records that are searched for near spellings. Weighing a million would cost more than the hint is worth.
+const WEIGHED: u64 = 20_000;
+const MOST_NAMES: usize = 2000;
+
+/// A scan that fails with `bad_input` if the domain lacks one of the `required` paths.
+pub(super) fn scan<'p>(
+    snapshot: &Snapshot<'_>,
+    entry: &Entry<'_>,
+    required: impl IntoIterator<Item = &'p Path>,
+    hints: Hints<'_>,
+    sink: &mut dyn FnMut(Cow<'_, Record>) -> Flow,
+) -> Result<Scanned, Error> {
+    let mut unseen: Vec<&Path> = required.into_iter().collect();
+    if let Some(fields) = &entry.domain.fields {
+        if let Some(path) = unseen.iter().find(|path| !fields.iter().any(|field| path.starts_at(field))) {
+            return Err(unknown_field(path, &entry.domain.name, fields));
+        }
+        unseen.retain(|path| !fields.iter().any(|field| field == path.as_str()));
+    }
+    let scanned = snapshot.scan(entry, hints, &mut |record| {
+        unseen.retain(|path| !path.is_in(&record));
+        sink(record)
+    })?;
+    if unseen.is_empty() {
+        return Ok(scanned);
+    }
+    // The records that have the field may be among those that were left out.
+    let mut names = IndexSet::new();
+    let all = snapshot.scan(entry, Hints { named: hints.named, ..Hints::default() }, &mut |record| {
+        unseen.retain(|path| !path.is_in(&record));
+        let Some(path) = unseen.first() else { return Flow::Enough };
+        add_names(&record, "", path.as_str().matches('.').count(), &mut names);
+        Flow::More
+    })?;
+    match unseen.first() {
+        Some(path) if all.count != Some(0) => Err(unknown_field(path, &entry.domain.name, &names)),
+        _ => Ok(scanned),
+    }
+}
+
+pub(super) fn unknown_field<'a>(
+    path: &Path,
+    domain: &str,
+    names: impl IntoIterator<Item = &'a String>,
+) -> Error {
+    let advice = suggest(path.as_str(), names.into_iter().map(String::as_str));
+    Error::bad_input(format!("unknown field {} in domain {}; {advice}", quote(path.as_str()), quote(domain)))
+}
+
+/// Adds the record's paths, down to `depth` dots.
+fn add_names(record: &Record, prefix: &str, depth: usize, names: &mut IndexSet<String>) {
+    for (key, value) in record.iter() {
+        if names.len() >= MOST_NAMES {
+            return;
+        }
+        let name = format!("{prefix}{key}");
+        let items = if let Value::List(items) = value { items } else { std::slice::from_ref(value) };
+        for item in items.iter().filter(|_| depth > 0) {
+            if let Value::Map(inner) = item {
+                add_names(inner, &format!("{name}."), depth - 1, names);
+            }
+        }
+        names.insert(name);
+    }
+}
+
+/// The top-level fields that any record has.
+pub(super) fn seen(snapshot: &Snapshot<'_>, entry: &Entry<'_>) -> Result<Vec<String>, Error> {
+    let mut names = IndexSet::<String>::new();
+    snapshot.scan(entry, Hints::default(), &mut |record| {
+        for (name, _) in record.iter() {
+            if !names.contains(name) {
+                names.insert(name.to_owned());
+            }
+        }
+        Flow::More
+    })?;
+    Ok(names.into_iter().collect())
+}
+
+/// What a filter that matched nothing came closest to.
+#[derive(Default)]
+pub(super) struct Miss {
+    pub scanned: Option<u64>,
+    pub near: Option<Json>,
+    pub hint: Option<String>,
+}
+
+/// Only advice, so a scan that fails gives none.
+pub(super) fn miss(snapshot: &Snapshot<'_>, entry: &Entry<'_>, filter: &Filter, however_far: bool) -> Miss {
+    let mut near = Near::new(filter, however_far);
+    let named: Vec<Path> = filter.paths().cloned().collect();
+    let mut read = 0;
+    let scanned =
+        snapshot.scan(entry, Hints { named: &named, only_named: true, ..Hints::default() }, &mut |record| {
+            read += 1;
+            near.add(&record, read <= WEIGHED);
+            let is_done =
+                near.is_idle() || (read >= WEIGHED && (entry.domain.open_ended || !near.seeks_text()));
+            if is_done { Flow::Enough } else { Flow::More }
+        });
+    let values = near.values();
+    let near_values = (!values.is_empty()).then(|| values.into());
+    Miss { scanned: scanned.ok().and_then(|scanned| scanned.count), near: near_values, hint: near.hint }
+}

@@ -1,0 +1,73 @@
+//! Judges one claim against a snapshot. Verdicts and rules both come from here.
+
+use super::fields::{self, Miss};
+use super::snapshot::Snapshot;
+use crate::provider::{Flow, Hints};
+use crate::state::claim::{Claim, Failure, Tally, Verdict};
+use crate::state::{Error, Evidence, Path, Record};
+
+pub(super) struct Judgement {
+    pub verdict: Verdict,
+    pub reason: Option<String>,
+    pub matched: u64,
+    pub failed: u64,
+    pub failures: Vec<Failure>,
+    pub examples: Vec<Record>,
+    /// Why more records might fail than are known to.
+    pub doubt: Option<String>,
+    pub evidence: Option<Evidence>,
+    pub miss: Miss,
+}
+
+impl Judgement {
+    /// Keeps at most `keep` failures.
+    pub fn of(snapshot: &Snapshot<'_>, claim: &Claim, keep: usize) -> Self {
+        Self::try_of(snapshot, claim, keep).unwrap_or_else(|error| Self {
+            verdict: Verdict::Unknown,
+            reason: Some(error.to_string()),
+            matched: 0,
+            failed: 0,
+            failures: Vec::new(),
+            examples: Vec::new(),
+            doubt: None,
+            evidence: None,
+            miss: Miss::default(),
+        })
+    }
+
+    fn try_of(snapshot: &Snapshot<'_>, claim: &Claim, keep: usize) -> Result<Self, Error> {
+        let entry = snapshot.find(&claim.domain)?;
+        let mut tally = Tally::new(claim, entry.domain, keep);
+        let filter = tally.filter.clone();
+        let named: Vec<Path> = filter.paths().chain(claim.expect.paths()).cloned().collect();
+        let hints = Hints { filter: Some(&filter), named: &named, ..Hints::default() };
+        let required = filter.required_paths().chain(claim.expect.required_paths());
+        let scanned = fields::scan(snapshot, &entry, required, hints, &mut |record| {
+            tally.add(&record);
+            Flow::More
+        })?;
+        let (verdict, reason) = tally.verdict(&scanned.evidence);
+        Ok(Self {
+            verdict,
+            reason,
+            matched: tally.matched,
+            failed: tally.failed,
+            failures: tally.failures,
+            examples: tally.examples,
+            doubt: tally.doubt.or_else(|| scanned.evidence.gap.clone()),
+            evidence: Some(scanned.evidence),
+            miss: Miss { hint: tally.hint, ..Miss::default() },
+        })
+    }
+
+    /// When nothing matched: how many records were looked at, and what came closest.
+    pub fn explain_miss(&mut self, snapshot: &Snapshot<'_>, claim: &Claim) {
+        if self.matched == 0
+            && self.verdict != Verdict::Unknown
+            && let Ok(entry) = snapshot.find(&claim.domain)
+        {
+            let filter = claim.filter.for_domain(entry.domain);
+            self.miss = fields::miss(snapshot, &entry, &filter, self.verdict == Verdict::Fails);
+        }
+    }
+}

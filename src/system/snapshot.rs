@@ -1,0 +1,116 @@
+//! One call's view of the system. Sources are opened and domains read lazily, and once.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
+
+use super::catalogue::{Entry, Origin};
+use super::{System, side_by_side};
+use crate::provider::{About, Flow, Hints, Query, Scanned, View, lock, watched};
+use crate::reconcile::{Check, Input};
+use crate::state::{Cancel, Deadline, Error, Reading, Record};
+
+type Shared = Arc<OnceLock<Result<Arc<Reading>, Error>>>;
+
+pub(super) struct Snapshot<'a> {
+    pub system: &'a System,
+    cancel: &'a Cancel,
+    sources: Vec<Opened>,
+    readings: Mutex<HashMap<String, Shared>>,
+}
+
+#[derive(Default)]
+struct Opened {
+    view: OnceLock<Result<View, Error>>,
+    /// The time that its scans have taken. Held during a scan, so that waiting for one's turn does not count.
+    spent: Mutex<Duration>,
+}
+
+impl<'a> Snapshot<'a> {
+    pub fn new(system: &'a System, cancel: &'a Cancel) -> Self {
+        let sources = system.sources.iter().map(|_| Opened::default()).collect();
+        Self { system, cancel, sources, readings: Mutex::default() }
+    }
+
+    pub fn deadline(&self, limit: Option<Duration>) -> Deadline {
+        Deadline::after(limit.unwrap_or(self.system.timeout), self.cancel)
+    }
+
+    pub fn view(&self, source: usize) -> Result<&View, Error> {
+        let open = || Error::catch(|| self.system.sources[source].source.open(&self.deadline(None)));
+        self.sources[source].view.get_or_init(open).as_ref().map_err(Clone::clone)
+    }
+
+    /// What the sources that can be opened say of the system.
+    pub fn about(&self) -> impl Iterator<Item = &About> {
+        (0..self.sources.len()).filter_map(|source| self.view(source).ok()).map(|view| &view.about)
+    }
+
+    /// Sends a domain's records to `sink`, without holding them if the source can stream.
+    pub fn scan(
+        &self,
+        entry: &Entry<'_>,
+        hints: Hints<'_>,
+        sink: &mut dyn FnMut(Cow<'_, Record>) -> Flow,
+    ) -> Result<Scanned, Error> {
+        if let (Origin::Source(source, view), true) = (entry.origin, entry.domain.streamed) {
+            let mut spent = lock(&self.sources[source].spent);
+            let (start, deadline) =
+                (Instant::now(), self.deadline(entry.domain.timeout).after_spending(*spent));
+            let scanned = Query::scan(view.provider.as_ref(), &entry.domain.name, hints, &deadline, sink);
+            *spent += start.elapsed();
+            return scanned;
+        }
+        let reading = self.read(entry)?;
+        let first = hints.tail.map_or(0, |tail| reading.records.len().saturating_sub(tail));
+        _ = reading.records[first..].iter().find(|record| sink(Cow::Borrowed(record)) == Flow::Enough);
+        Ok(Scanned { evidence: reading.evidence.clone(), count: Some(reading.records.len() as u64) })
+    }
+
+    /// A whole domain, kept for the rest of the call.
+    pub fn read(&self, entry: &Entry<'_>) -> Result<Arc<Reading>, Error> {
+        let shared = lock(&self.readings).entry(self.qualified(entry)).or_default().clone();
+        shared.get_or_init(|| self.read_anew(entry).map(Arc::new)).clone()
+    }
+
+    fn read_anew(&self, entry: &Entry<'_>) -> Result<Reading, Error> {
+        match entry.origin {
+            Origin::Schema => Ok(self.schema()),
+            Origin::Join(pairing) => {
+                self.with_inputs(pairing, |inputs, deadline| pairing.join(inputs, deadline))
+            }
+            Origin::Source(..) if entry.domain.streamed => {
+                let mut records = Vec::new();
+                let scanned = self.scan(entry, Hints::default(), &mut |record| {
+                    records.push(record.into_owned());
+                    Flow::More
+                })?;
+                Ok(Reading { records, evidence: scanned.evidence })
+            }
+            Origin::Source(_, view) => {
+                let (provider, name) = (view.provider.clone(), entry.domain.name.clone());
+                let deadline = self.deadline(entry.domain.timeout);
+                watched(&deadline.clone(), move || Query::read(provider.as_ref(), &name, &deadline))
+            }
+        }
+    }
+
+    pub fn inputs(&self, check: &dyn Check) -> Result<Vec<Entry<'_>>, Error> {
+        check.inputs().into_iter().map(|name| self.find_except(name, Some(check.name()))).collect()
+    }
+
+    /// Reads the inputs of `check` side by side, and hands them to `work`.
+    pub fn with_inputs<T>(
+        &self,
+        check: &dyn Check,
+        work: impl FnOnce(&[Input<'_>], &Deadline) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let entries = self.inputs(check)?;
+        let readings: Vec<_> =
+            side_by_side(&entries, |entry| self.read(entry)).into_iter().collect::<Result<_, _>>()?;
+        let inputs: Vec<_> =
+            entries.iter().zip(&readings).map(|(e, reading)| Input { domain: e.domain, reading }).collect();
+        Error::catch(|| work(&inputs, &self.deadline(None)))
+    }
+}
