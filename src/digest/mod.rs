@@ -4,6 +4,8 @@ pub(crate) mod budget;
 pub(crate) mod grid;
 mod policy;
 mod render;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use budget::Budget;
 pub use policy::DigestPolicy;

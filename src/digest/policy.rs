@@ -4,7 +4,7 @@ use crate::state::Shown;
 
 /// How the digest shows one domain. It changes nothing that a query or a claim sees.
 ///
-/// Without a policy, a domain of up to 20 records is shown whole, and a larger one by its first 3.
+/// Without a policy, a domain of up to 20 records is shown whole, and a larger one by its first few.
 #[derive(Clone, Debug, Default, serde::Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct DigestPolicy {
@@ -17,8 +17,11 @@ pub struct DigestPolicy {
 impl DigestPolicy {
     /// Domains up to this size are shown whole.
     pub(crate) const SMALL: usize = 20;
-    /// Enough of a large domain to see what its values look like.
-    pub(crate) const SAMPLE: usize = 3;
+
+    /// Enough records of a large domain to see what its values look like.
+    pub(crate) fn sample(columns: usize) -> usize {
+        (12 / columns.max(1)).clamp(1, 3)
+    }
 
     /// Shows only these fields, which may be dotted paths.
     #[must_use]
@@ -49,7 +52,7 @@ impl DigestPolicy {
             Shown::Usual => Self::default(),
             Shown::Rows(fields, max) => Self::default().fields(fields.iter().copied()).max(max),
             Shown::Last(max) => Self::default().max(max).last(),
-            Shown::Named => Self::default().fields([""; 0]).max(0),
+            Shown::Named => Self::default().max(0),
         }
     }
 }

@@ -3,6 +3,8 @@
 pub(crate) mod encoding;
 pub(crate) mod json;
 pub(crate) mod table;
+#[cfg(test)]
+mod tests;
 pub(crate) mod toml;
 
 use std::fmt::Display;

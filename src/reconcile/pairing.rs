@@ -96,7 +96,7 @@ impl Pairing {
         let side = |records: &[&Record]| match records {
             [] => Value::Null,
             [one] => Value::Map(Record::clone(one)),
-            several => several.iter().map(|record| Record::clone(record)).collect::<Vec<_>>().into(),
+            several => several.iter().copied().cloned().collect::<Vec<_>>().into(),
         };
         let mut records = Vec::new();
         run.judge(deadline, |group, status| {

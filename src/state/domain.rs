@@ -36,7 +36,7 @@ pub(crate) enum Shown {
     Rows(&'static [&'static str], usize),
     /// The last so many records.
     Last(usize),
-    /// Only its name and count.
+    /// Only its name, count and fields.
     Named,
 }
 

@@ -14,6 +14,8 @@ pub(crate) mod pattern;
 pub(crate) mod secret;
 pub(crate) mod sort;
 pub(crate) mod spelling;
+#[cfg(test)]
+pub(crate) mod tests;
 pub(crate) mod text;
 pub(crate) mod time;
 mod value;

@@ -42,7 +42,7 @@ pub(crate) fn suggest<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>)
     let listed: Vec<_> = names.iter().take(LISTED).map(|name| clip(name, 60)).collect();
     match names.len() {
         0 => "there are none".to_owned(),
-        ..=LISTED => format!("choose from {}", listed.join(", ")),
+        1..=LISTED => format!("choose from {}", listed.join(", ")),
         all => format!("choose from {} and {} more", listed.join(", "), all - LISTED),
     }
 }

@@ -113,7 +113,9 @@ fn fill(
     let tail = policy.last.then_some(wanted);
     let hints = Hints { filter: None, named: &named, only_named: policy.fields.is_some(), tail };
     let mut rows = std::collections::VecDeque::new();
+    let mut names = IndexSet::<String>::new();
     let scanned = fields::scan(snapshot, entry, &named, hints, &mut |record| {
+        names.extend(record.iter().map(|(name, _)| name.to_owned()));
         rows.push_back(record.into_owned());
         if rows.len() > wanted {
             _ = if policy.last { rows.pop_front() } else { rows.pop_back() };
@@ -123,11 +125,10 @@ fn fill(
     table.count = scanned.count;
     table.size = scanned.count.map_or_else(|| "many".to_owned(), |count| count.to_string());
     if policy.fields.is_none() && entry.domain.fields.is_none() {
-        let names: IndexSet<&str> = rows.iter().flat_map(Record::iter).map(|(name, _)| name).collect();
-        table.columns = names.into_iter().map(Into::into).collect();
+        table.columns = names.into_iter().collect();
     }
     if policy.max.is_none() && scanned.count != Some(rows.len() as u64) {
-        let spare = rows.len().saturating_sub(DigestPolicy::SAMPLE);
+        let spare = rows.len().saturating_sub(DigestPolicy::sample(table.columns.len()));
         _ = if policy.last { rows.drain(..spare) } else { rows.drain(rows.len() - spare..) };
     }
     // A commit id equals its prefix, which takes a fifth of the tokens.

@@ -1,0 +1,242 @@
+//! The matcher, verdicts and masking, with the generators that other modules' property tests share.
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::json;
+
+use super::Truth::{No, Undecided, Yes};
+use super::claim::{Claim, Count, Tally, Verdict};
+use super::{Domain, Evidence, Filter, Json, Record, Truth, Value, secret};
+
+pub(crate) fn seeded() -> Config {
+    Config { cases: 400, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
+}
+
+/// As a provider would hand it over. The string `"?"` stands for a value that could not be read.
+pub(crate) fn record(json: &Json) -> Record {
+    let mut record = Value::from(json).into_record();
+    for (_, value) in record.iter_mut().filter(|(_, value)| value.as_str() == Some("?")) {
+        *value = Value::unreadable("denied");
+    }
+    secret::mark(&mut record);
+    record
+}
+
+pub(crate) fn filter(json: &Json) -> Filter {
+    Filter::parse(json.as_object().unwrap()).unwrap()
+}
+
+/// Few enough values that they meet often, chosen where the ways to compare disagree.
+pub(crate) fn scalar() -> impl Strategy<Value = Json> + Clone {
+    let all = json!([
+        null,
+        true,
+        false,
+        0,
+        1,
+        -1,
+        7,
+        8,
+        8.0,
+        8.1,
+        1e21,
+        9007199254740992_i64,
+        9007199254740993_i64,
+        i64::MAX,
+        u64::MAX,
+        "",
+        "0",
+        "1",
+        "7",
+        "007",
+        "8",
+        "8.0",
+        "8.1",
+        "8.10",
+        "true",
+        "a",
+        "A",
+        "a ",
+        "1.9.0",
+        "1.10.0",
+        "2026-01-01",
+        "9007199254740993",
+        "1000000000000000000000",
+        "Infinity",
+        "it's",
+        "x://u:p@h",
+        "x://u:***@h",
+    ]);
+    prop::sample::select(all.as_array().unwrap().clone())
+}
+
+pub(crate) fn test_on_a_field() -> impl Strategy<Value = Json> {
+    let bound = scalar().prop_filter("ordered", |value| value.is_number() || value.is_string());
+    prop_oneof![
+        scalar(),
+        scalar().prop_map(|value| json!({"$ne": value})),
+        ("in|nin", prop::collection::vec(scalar(), 0..3)).prop_map(|(name, values)| json!({name: values})),
+        ("gt|gte|lt|lte|contains", bound).prop_map(|(name, value)| json!({name: value})),
+        any::<bool>().prop_map(|flag| json!({"$exists": flag})),
+    ]
+}
+
+#[track_caller]
+fn check(value: Json, test: Json, expected: Truth) {
+    assert_eq!(
+        filter(&json!({"v": test})).matches(&record(&json!({"v": value}))),
+        expected,
+        "{value} {test}"
+    );
+}
+
+#[test]
+fn a_number_equals_its_plain_spelling_only() {
+    check(json!(8080), json!("8080"), Yes);
+    check(json!(8.0), json!(8), Yes);
+    check(json!(8.1), json!("8.10"), No);
+    check(json!(7), json!("007"), No);
+    check(json!(9007199254740993_i64), json!(9007199254740992_i64), No);
+    check(json!(9007199254740993_i64), json!(9007199254740992.0), No);
+    check(json!(1), json!(true), Yes);
+    check(json!("false"), json!(false), Yes);
+    check(json!("Up"), json!("up"), No);
+}
+
+#[test]
+fn strings_order_as_times_or_versions_or_not_at_all() {
+    check(json!("1.10.0"), json!({"$gt": "1.9.0"}), Yes);
+    check(json!("2.0.0-rc1"), json!({"$gte": "2.0.0"}), No);
+    check(json!("2.0.0-rc10"), json!({"$gt": "2.0.0-rc9"}), Yes);
+    check(json!("v1.2"), json!({"gte": "1.2.0", "lte": "1.2.0"}), Yes);
+    check(json!("2026-01-01T01:00:00+02:00"), json!({"$lt": "2026-01-01 00:00:00"}), Yes);
+    check(json!("2020-01-01"), json!({"$gt": "now-1h"}), No);
+    check(json!("16"), json!({"$gt": 8}), Yes);
+    check(json!("latest"), json!({"$gt": "1.2"}), Undecided);
+    check(json!(null), json!({"$lt": 1}), Undecided);
+    assert_eq!(
+        filter(&json!({"version": {"$gte": 1.10}})).matches(&record(&json!({"version": "1.9"}))),
+        Undecided
+    );
+}
+
+#[test]
+fn paths_reach_through_lists_and_prefer_literal_keys() {
+    let pod = record(&json!({"a.b": 1, "a": {"b": 2}, "ports": [{"n": 80}, {"n": 443}, {}], "none": []}));
+    let condition = |written: Json| filter(&written).conditions.remove(0);
+    assert_eq!(condition(json!({"a.b": 1})).met_by_any(&pod), Yes);
+    assert_eq!(condition(json!({"ports.n": 80})).met_by_any(&pod), Yes);
+    assert_eq!(condition(json!({"ports.n": 80})).met_by_all(&pod), No);
+    assert_eq!(condition(json!({"ports.n": {"$gt": 1}})).met_by_all(&pod), Undecided);
+    assert_eq!(condition(json!({"none.n": {"$ne": 1}})).met_by_all(&pod), No);
+    assert_eq!(condition(json!({"gone": {"$ne": 1}})).met_by_all(&pod), Undecided);
+    assert_eq!(condition(json!({"gone": null})).met_by_all(&pod), Yes);
+}
+
+#[test]
+fn a_malformed_test_is_refused_with_its_cause() {
+    for (test, cause) in [
+        (json!({"$gtt": 1}), "did you mean `$gt`"),
+        (json!({}), "tests nothing"),
+        (json!({"$regex": "("}), "unclosed group"),
+        (json!({"$gt": [1]}), "needs a number"),
+    ] {
+        let error = Filter::parse(json!({"v": test}).as_object().unwrap()).unwrap_err();
+        assert!(error.to_string().contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn secrets_are_masked_wherever_they_stand() {
+    for secret in [
+        json!({"password": "hunter2"}),
+        json!({"apiKey": "hunter2"}),
+        json!({"db": {"client_secret": "hunter2"}}),
+        json!({"url": "postgres://me:hunter2@db/x"}),
+        json!({"url": "https://h/x?access_token=hunter2&a=1"}),
+        json!({"command": "run --password=hunter2 -v"}),
+        json!({"command": "DB_PASSWORD='a hunter2' run"}),
+        json!({"command": ["run", "--password", "hunter2"]}),
+        json!({"command": "curl -H 'Authorization: Bearer hunter2' h"}),
+        json!({"env": [{"name": "DB_PASSWORD", "value": "hunter2"}]}),
+        json!({"pem": "-----BEGIN RSA PRIVATE KEY-----\nhunter2\n-----END RSA PRIVATE KEY-----"}),
+        json!({"kind": "Secret", "data": {"anything": "hunter2"}}),
+        json!({"settings": r#"{"auth_token":"hunter2"}"#}),
+    ] {
+        let shown = record(&secret).to_json().to_string();
+        assert!(!shown.contains("hunter2") && shown.contains("***"), "{shown}");
+    }
+    let plain =
+        json!({"max_tokens": "9", "token_type": "bearer", "secretName": "tls", "url": "http://h:80/a@b"});
+    assert_eq!(record(&plain).to_json(), plain);
+}
+
+fn verdict(records: &[Json], claim: &Claim, gap: bool) -> Verdict {
+    let domain = Domain::new("d");
+    let mut tally = Tally::new(claim, &domain, 5);
+    records.iter().for_each(|one| tally.add(&record(one)));
+    tally.verdict(&Evidence::live("test").with_gap(gap.then(|| "cut short".into()))).0
+}
+
+fn claim() -> impl Strategy<Value = Claim> {
+    let count = ("eq|ne|gte|lte", 0..3).prop_map(|(name, n)| Count::parse(&json!({name: n})).unwrap());
+    let parts = (test_on_a_field(), prop::option::of(test_on_a_field()), prop::option::of(count));
+    parts.prop_map(|(which, expect, count)| Claim {
+        domain: "d".into(),
+        filter: filter(&json!({"a": which})),
+        expect: expect.map(|test| filter(&json!({"b": test}))).unwrap_or_default(),
+        count,
+        live: false,
+    })
+}
+
+fn records() -> impl Strategy<Value = Vec<Json>> {
+    prop::collection::vec((scalar(), scalar()).prop_map(|(a, b)| json!({"a": a, "b": b})), 1..6)
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn ne_is_the_opposite_of_eq(value in scalar(), operand in scalar()) {
+        let truth = |name: &str| filter(&json!({"v": {name: operand}})).matches(&record(&json!({"v": value})));
+        prop_assert_eq!(truth("$ne"), !truth("$eq"));
+    }
+
+    #[test]
+    fn ordering_is_the_same_from_both_sides(a in scalar(), b in scalar()) {
+        let order = |a: &Json, b: &Json| super::compare::order(&a.into(), &b.into(), super::Kind::Plain);
+        prop_assert_eq!(order(&a, &b), order(&b, &a).map(std::cmp::Ordering::reverse));
+    }
+
+    #[test]
+    fn a_value_that_cannot_be_read_never_flips_a_verdict(records in records(), claim in claim(), field in "a|b") {
+        let mut blind = records.clone();
+        blind[0][field] = "?".into();
+        let seen = verdict(&blind, &claim, false);
+        prop_assert!(seen == Verdict::Unknown || seen == verdict(&records, &claim, false));
+    }
+
+    #[test]
+    fn missing_records_never_flip_a_verdict(records in records(), claim in claim()) {
+        let seen = verdict(&records[1..], &claim, true);
+        prop_assert!(seen == Verdict::Unknown || seen == verdict(&records, &claim, false));
+    }
+
+    #[test]
+    fn no_test_tells_two_secrets_apart(test in test_on_a_field(), a in "[178aA]", b in "[178aA]") {
+        for shape in ["{}", "x://u:{}@h"] {
+            let field = if shape == "{}" { "password" } else { "url" };
+            let truth = |text: &str| filter(&json!({field: test})).matches(&record(&json!({field: shape.replace("{}", text)})));
+            prop_assert_eq!(truth(&a), truth(&b));
+        }
+    }
+
+    #[test]
+    fn any_text_can_be_masked_and_ordered(text in r#"(password|--token|://|é|[=:"' @/\\.v1-]|now|-----BEGIN |PRIVATE KEY){0,12}"#) {
+        let masked = secret::mask_text(&text);
+        prop_assert!(masked.is_none_or(|masked| masked.contains("***")));
+        let value = Value::from(text);
+        prop_assert!(super::compare::order(&value, &"1.0".into(), super::Kind::Plain).is_none() || value.to_string().contains('1'));
+    }
+}

@@ -1,0 +1,70 @@
+//! Runs what the documents show.
+
+use std::path::Path;
+
+use regex::Regex;
+
+use crate::support::*;
+
+/// The fenced blocks of one language.
+pub fn blocks(document: &str, language: &str) -> Vec<String> {
+    let fence = Regex::new(&format!(r"(?ms)^```{language}\n(.*?)^```$")).unwrap();
+    fence.captures_iter(&read(project(document))).map(|found| found[1].to_owned()).collect()
+}
+
+fn timeless(text: &str) -> String {
+    Regex::new(r"\d{4}-\d\d-\d\dT[\d:]+Z|\d+[smhd] ago")
+        .unwrap()
+        .replace_all(text.trim(), "TIME")
+        .into_owned()
+}
+
+#[test]
+fn each_command_prints_what_is_shown() {
+    let mut scratch = Scratch::new();
+    scratch.copy_in(&project("corpus"), "corpus");
+    let folder = Path::new(BINARY).parent().unwrap().display();
+    scratch.env.push(("PATH", format!("{folder}:{}", std::env::var("PATH").unwrap())));
+    let mut ran = 0;
+    for block in
+        ["README.md", "docs/command-line.md", "docs/tools.md"].iter().flat_map(|page| blocks(page, "console"))
+    {
+        for example in format!("\n{block}").split("\n$ ").skip(1) {
+            let (command, shown) = example.split_once('\n').unwrap_or((example, ""));
+            // Cargo has built the same program for this test.
+            let command = command.replace("cargo run -q --", "state-rag-mcp");
+            let done = finish(scratch.command("sh").args(["-c", &command]), b"");
+            assert_eq!(timeless(&(done.out + &done.err)), timeless(shown), "{command}");
+            ran += 1;
+        }
+    }
+    assert!(ran >= 6);
+}
+
+#[test]
+fn the_readme_s_client_entry_starts_a_server() {
+    let entry: Json = blocks("README.md", "json")[0].parse().unwrap();
+    let entry = &entry["mcpServers"]["state-rag"];
+    assert_eq!(entry["command"], "state-rag-mcp");
+    let scratch = crate::git::repository("");
+    scratch.database("repo/ops.db", "create table deploys (id)");
+    let local = |argument: &Json| argument.as_str().unwrap().replace("/path/to/project", "repo");
+    let arguments: Vec<String> = entry["args"].as_array().unwrap().iter().map(local).collect();
+    assert_has(
+        Server::start(scratch.command(BINARY).args(arguments)).digest(),
+        &["# deploys (0)", "# git_head"],
+    );
+}
+
+#[test]
+fn ci_runs_the_readme_s_test_command_and_every_link_leads_somewhere() {
+    for file in ["README.md", ".ci/run"] {
+        assert_has(read(project(file)), &["cargo test --locked"]);
+    }
+    let link = Regex::new(r"\]\(([^)#:]+)[)#]").unwrap();
+    for page in files(&project("docs")).into_iter().chain(["README.md", "INTERFACE.md"].map(project)) {
+        for found in link.captures_iter(&read(&page)) {
+            assert!(page.with_file_name(&found[1]).exists(), "{}: {}", page.display(), &found[1]);
+        }
+    }
+}

@@ -1,0 +1,118 @@
+use crate::support::*;
+
+fn exchange(input: &[u8]) -> Vec<Json> {
+    let done = Scratch::new().pipe(&["--microstack", DEMO], input);
+    assert_eq!((done.code, done.err.as_str()), (0, ""));
+    done.out.lines().map(|line| line.parse().unwrap()).collect()
+}
+
+#[test]
+fn each_revision_is_agreed_and_an_unknown_one_is_not() {
+    for (asked, agreed) in [
+        ("2024-11-05", true),
+        ("2025-03-26", true),
+        ("2025-06-18", true),
+        ("2025-11-25", true),
+        ("1999-01-01", false),
+    ] {
+        let hello =
+            json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"protocolVersion": asked}});
+        let result = &exchange(hello.to_string().as_bytes())[0]["result"];
+        assert_eq!(result["protocolVersion"] == asked, agreed);
+        assert_eq!(result["serverInfo"]["name"], "state-rag-mcp");
+        assert!(result["instructions"].as_str().unwrap().len() < 2000);
+    }
+}
+
+#[test]
+fn the_newest_revision_needs_no_handshake() {
+    let meta = json!({
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientInfo": {"name": "test", "version": "0"},
+        "io.modelcontextprotocol/clientCapabilities": {},
+    });
+    let scratch = Scratch::new();
+    let mut server = scratch.serve(&["--microstack", DEMO]);
+    assert_has(server.request("server/discover", json!({"_meta": meta})), &["2024-11-05", "2026-07-28"]);
+    let reply = server.request("tools/call", json!({"name": "state_onboard", "_meta": meta}));
+    assert_eq!(reply["result"]["resultType"], "complete");
+}
+
+#[test]
+fn every_request_is_answered_whatever_surrounds_it() {
+    let mut input = b"not json\n\n\xff\n[]\n7\n".to_vec();
+    let deep = format!(r#"{{"id":"deep","method":"ping","params":{}{}}}"#, "[".repeat(200), "]".repeat(200));
+    let huge = format!(r#"{{"id":"huge","method":"ping","params":"{}"}}"#, "x".repeat(16 << 20));
+    let odd = [
+        json!({"id": "a", "method": "nope"}),
+        json!({"id": "b", "method": "tools/call", "params": {}}),
+        call_line("c", "qurey", json!({})),
+    ];
+    let calls = (0..300).map(|n| call_line(n % 150, "query", json!({"domain": "services"})));
+    let lines = [deep, huge].into_iter().chain(odd.into_iter().chain(calls).map(|line| line.to_string()));
+    input.extend(lines.collect::<Vec<_>>().join("\r\n").bytes());
+    let replies = exchange(&input);
+    assert_eq!(replies.iter().filter(|reply| reply.get("result").is_some()).count(), 300);
+    let codes = |id: Json| {
+        replies.iter().filter(|r| r["id"] == id).map(|r| r["error"]["code"].clone()).collect::<Json>()
+    };
+    assert_eq!(codes(Json::Null), json!([-32700, -32700, -32600, -32600]));
+    for (id, code) in [("deep", -32600), ("huge", -32600), ("a", -32601), ("b", -32602), ("c", -32602)] {
+        assert_eq!(codes(id.into()), json!([code]), "{id}");
+    }
+}
+
+#[test]
+fn a_batch_gets_one_array() {
+    let batch = json!([{"id": 1, "method": "ping"}, {"method": "notifications/initialized"}, 5, call_line(2, "onboard", Json::Null)]);
+    let replies = exchange(batch.to_string().as_bytes());
+    assert_eq!((replies.len(), replies[0].as_array().unwrap().len()), (1, 3));
+}
+
+#[test]
+fn a_waiting_call_reports_progress_holds_up_no_other_and_can_be_cancelled() {
+    let scratch = Scratch::new();
+    let mut server = scratch.serve(&["--microstack", DEMO]);
+    let mut waiting =
+        call_line("w", "verify", json!({"domain": "services", "expect": {"actual": "running"}, "wait": 300}));
+    waiting["params"]["_meta"] = json!({"progressToken": "p"});
+    server.send(waiting);
+    assert_eq!(server.receive()["params"]["progressToken"], "p");
+    server.send(call_line("q", "query", json!({"domain": "services"})));
+    while server.receive()["id"] != "q" {}
+    server.send(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": "w"}}));
+    drop(server.process.stdin.take());
+    assert!(server.process.wait().unwrap().success());
+}
+
+#[test]
+fn tools_are_flat_and_read_only_and_resources_can_be_read() {
+    let scratch = Scratch::new();
+    let mut server = scratch.serve(&["--microstack", DEMO]);
+    let tools = server.request("tools/list", json!({}))["result"]["tools"].take();
+    assert_eq!(tools.as_array().unwrap().len(), 4);
+    for tool in tools.as_array().unwrap() {
+        assert_eq!(tool["annotations"]["readOnlyHint"], true);
+        assert!(
+            tool["inputSchema"]["properties"]
+                .as_object()
+                .unwrap()
+                .values()
+                .all(|one| one["type"].is_string())
+        );
+    }
+    let listed = server.request("resources/list", json!({}));
+    for (name, part) in
+        [("digest", "drift:"), ("schema", "declared"), ("rules", "Friday"), ("handoff", "D-13")]
+    {
+        assert_has(&listed, &[&format!("state://{name}")]);
+        assert_has(
+            &server.request("resources/read", json!({"uri": format!("state://{name}")}))["result"],
+            &[part],
+        );
+    }
+    assert_has(
+        &server.request("resources/read", json!({"uri": "state://rule"}))["error"],
+        &["state://rules"],
+    );
+}

@@ -1,0 +1,133 @@
+//! A scratch folder, and the executable as a command or as a server.
+
+mod server;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+pub use serde_json::{Value as Json, json};
+pub use server::{Server, call_line};
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_state-rag-mcp");
+pub const DEMO: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/microstack");
+
+pub fn project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+pub fn read(path: impl AsRef<Path>) -> String {
+    std::fs::read_to_string(path).unwrap()
+}
+
+/// Every file below `dir`.
+pub fn files(dir: &Path) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().path());
+    entries.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
+}
+
+#[track_caller]
+pub fn assert_has(text: impl ToString, parts: &[&str]) {
+    let text = text.to_string();
+    for part in parts {
+        assert!(text.contains(part), "no {part:?} in:\n{text}");
+    }
+}
+
+/// Goes past the test harness's capture, so that a skipped test is never taken for a passed one.
+pub fn skipped(what: &str) {
+    _ = writeln!(std::io::stderr(), "skipped: {what}");
+}
+
+pub struct Scratch {
+    dir: tempfile::TempDir,
+    pub env: Vec<(&'static str, String)>,
+}
+
+#[derive(Debug)]
+pub struct Done {
+    pub code: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl Scratch {
+    pub fn new() -> Self {
+        Self { dir: tempfile::tempdir().unwrap(), env: Vec::new() }
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.dir.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl ToString) {
+        self.write_bytes(name, content.to_string().as_bytes());
+    }
+
+    pub fn write_bytes(&self, name: &str, content: &[u8]) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), content).unwrap();
+    }
+
+    pub fn remove(&self, name: &str) {
+        std::fs::remove_file(self.path(name)).unwrap();
+    }
+
+    pub fn copy_in(&self, from: &Path, to: &str) {
+        for file in files(from) {
+            self.write(&format!("{to}/{}", file.strip_prefix(from).unwrap().display()), read(&file));
+        }
+    }
+
+    pub fn database(&self, name: &str, script: &str) -> rusqlite::Connection {
+        let connection = rusqlite::Connection::open(self.path(name)).unwrap();
+        connection.execute_batch(script).unwrap();
+        connection
+    }
+
+    /// Runs in this folder, with none of the user's settings.
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.dir.path()).env_clear().env("PATH", std::env::var_os("PATH").unwrap());
+        command.env("HOME", self.dir.path()).env("GIT_CONFIG_NOSYSTEM", "1").envs(self.env.clone());
+        command
+    }
+
+    /// `arguments` are split at spaces.
+    pub fn run(&self, arguments: &str) -> Done {
+        self.pipe(&arguments.split_whitespace().collect::<Vec<_>>(), b"")
+    }
+
+    pub fn pipe(&self, arguments: &[&str], input: &[u8]) -> Done {
+        finish(self.command(BINARY).args(arguments), input)
+    }
+
+    /// A script that must succeed.
+    #[track_caller]
+    pub fn shell(&self, script: &str) -> String {
+        let done = finish(self.command("sh").args(["-ec", script]), b"");
+        assert_eq!(done.code, 0, "{script}: {}{}", done.out, done.err);
+        done.out.trim().to_owned()
+    }
+
+    pub fn serve(&self, arguments: &[&str]) -> Server {
+        Server::start(self.command(BINARY).args(arguments))
+    }
+
+    pub fn serve_state(&self, document: Json) -> Server {
+        self.write("state.json", document);
+        self.serve(&["--state", "state.json"])
+    }
+}
+
+pub fn finish(command: &mut Command, input: &[u8]) -> Done {
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut stdin = child.stdin.take().unwrap();
+    let output = std::thread::scope(|scope| {
+        scope.spawn(move || stdin.write_all(input));
+        child.wait_with_output().unwrap()
+    });
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Done { code: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
+}

@@ -1,0 +1,55 @@
+//! What the product costs an agent, in o200k_base tokens. `cargo test tokens -- --nocapture` prints the counts.
+
+use crate::support::*;
+
+fn tokens(text: &str) -> usize {
+    tiktoken_rs::o200k_base_singleton().encode_ordinary(text).len()
+}
+
+#[test]
+fn the_usual_replies_keep_their_limits() {
+    let scratch = Scratch::new();
+    let mut server = scratch.serve(&["--microstack", DEMO]);
+    let listed = server.request("tools/list", json!({}));
+    let told = |tool: &Json| json!({"name": tool["name"], "description": tool["description"], "inputSchema": tool["inputSchema"]});
+    let tools: Json = listed["result"]["tools"].as_array().unwrap().iter().map(told).collect();
+    let cache = json!({"domain": "services", "filter": {"name": "cache"}});
+    let claim = json!({"domain": "services", "filter": {"name": "cache"}, "expect": {"actual": "running"}});
+    for (what, text, limit) in [
+        ("tools", tools.to_string(), 700),
+        ("digest", server.digest(), 400),
+        ("one service", server.text("query", cache), 60),
+        ("failed claim", server.text("verify", claim), 130),
+    ] {
+        println!("{what}: {}", tokens(&text));
+        assert!(tokens(&text) <= limit, "{what}: {} tokens", tokens(&text));
+    }
+}
+
+#[test]
+fn a_full_page_is_near_its_budget_whatever_the_data() {
+    type Row = fn(u64) -> Json;
+    let shapes: [(&str, Row); 5] = [
+        ("numbers", |n| json!({"id": n, "size": n * 7919 % 100_003, "ratio": n as f64 / 7.0})),
+        (
+            "words",
+            |n| json!({"name": format!("service-{n}"), "state": "running", "note": "Restarted after the upgrade"}),
+        ),
+        (
+            "hashes",
+            |n| json!({"commit": format!("{:016x}{:016x}", n.wrapping_mul(0x9e3779b97f4a7c15), n.wrapping_mul(0xc2b2ae3d27d4eb4f))}),
+        ),
+        (
+            "times",
+            |n| json!({"at": format!("2026-03-{:02}T10:{:02}:00Z", n % 28 + 1, n % 60), "path": format!("/var/log/app/{n}.log")}),
+        ),
+        ("japanese", |n| json!({"id": n, "name": "東京の倉庫から発送しました"})),
+    ];
+    for (shape, row) in shapes {
+        let scratch = Scratch::new();
+        let mut server = scratch.serve_state(json!({"rows": (1..900).map(row).collect::<Json>()}));
+        let real = tokens(&server.text("query", json!({"domain": "rows"})));
+        println!("{shape}: {real}");
+        assert!((1000..=2200).contains(&real), "{shape}: {real} tokens");
+    }
+}
