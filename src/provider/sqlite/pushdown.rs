@@ -19,7 +19,7 @@ const MOST_TESTS: usize = 12;
 pub(super) fn condition(filter: &Filter, relation: &Relation) -> (String, Vec<Sql>) {
     let usable = |condition: &&Condition| {
         let column = condition.path.as_str();
-        relation.kind != RelationKind::Opaque
+        relation.kind != RelationKind::Virtual
             && relation.columns.iter().any(|name| name == column)
             && matches!(condition.kind, Kind::Plain | Kind::NamedLikeVersion)
     };

@@ -29,9 +29,8 @@ pub(super) struct Relation {
 pub(super) enum RelationKind {
     Table,
     View,
-    /// A `WHERE` could change its rows: a virtual table's module decides what `=` means, and the types of a
-    /// compound view's values depend on the query plan.
-    Opaque,
+    /// Its module decides what `=` means.
+    Virtual,
 }
 
 pub(super) fn identifier(name: &str) -> String {
@@ -60,18 +59,14 @@ impl Schema {
         )?;
         let rows =
             list.query_map([], |row| Ok((row.get::<_, String>(0)?, row.get::<_, String>(1)?, row.get(2)?)))?;
-        let compound = compound_views(connection)?;
         let (mut domains, mut relations) = (Vec::new(), HashMap::new());
         for row in rows {
             let (name, kind, without_rowid) = row?;
             // A shadow table holds the insides of a virtual one.
             let mut domain = Domain { streamed: true, hidden: kind == "shadow", ..Domain::new(&name) };
-            if kind == "view" {
- domain.description = "View".into();
- }
             let kind = match kind.as_str() {
-                "view" if !compound.contains(&name) => RelationKind::View,
-                "view" | "virtual" => RelationKind::Opaque,
+                "view" => RelationKind::View,
+                "virtual" => RelationKind::Virtual,
                 _ => RelationKind::Table,
             };
             let relation =
@@ -80,26 +75,11 @@ impl Schema {
                 domain.fields = Some(relation.columns.clone());
                 domain.key = relation.key.iter().map(|name| Path::new(name)).collect();
             }
-            domains.push(domain);
+            domains.push(if kind == RelationKind::View { domain.description("View") } else { domain });
             relations.insert(name, relation);
         }
         Ok(Self { version: Self::version(connection)?, domains: domains.into(), relations })
     }
-}
-
-/// The views that may have a compound `SELECT` in them, or in a view that they use. It errs toward yes.
-fn compound_views(connection: &Connection) -> rusqlite::Result<Vec<String>> {
-    let mut views = connection.prepare("SELECT name, lower(sql) FROM sqlite_schema WHERE type = 'view'")?;
-    let mut views: Vec<(String, String)> = views.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?;
-    let mut signs: Vec<String> = ["union", "intersect", "except", "values"].map(Into::into).into();
-    let mut found = Vec::new();
-    while let Some(sign) = signs.pop() {
-        for (name, _) in views.extract_if(.., |(_, sql)| sql.contains(&sign)) {
-            signs.extend(name.split(['"', '\'', '`']).next().map(str::to_ascii_lowercase));
-            found.push(name);
-        }
-    }
-    Ok(found)
 }
 
 impl Relation {
