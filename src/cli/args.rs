@@ -156,8 +156,21 @@ pub(super) struct Reconcile {
     /// Exit 0 only if the drift is exactly that of this saved `reconcile --json`
     #[arg(long, value_name = "FILE", conflicts_with_all = ["filter", "offset"])]
     baseline: Option<PathBuf>,
+    /// Print a report for a CI system
+    #[arg(long, value_enum)]
+    format: Option<Format>,
     #[command(flatten)]
     sources: SourceFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub(super) enum Format {
+    Text,
+    Json,
+    /// JUnit XML, for GitLab, Jenkins and others
+    Junit,
+    /// Annotations in GitHub Actions
+    Github,
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -228,6 +241,10 @@ impl Command {
                 )
             }
         })
+    }
+
+    pub fn format(&self) -> Option<Format> {
+        if let Self::Reconcile(reconcile) = self { reconcile.format } else { None }
     }
 
     pub fn baseline(&self) -> Option<&Path> {

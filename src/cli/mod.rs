@@ -1,6 +1,7 @@
 //! The command line: builds a tool's arguments, calls the system, and prints the reply.
 
 mod args;
+mod ci;
 mod print;
 mod terms;
 
@@ -11,7 +12,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 use serde_json::json;
 
-use self::args::{Cli, Command};
+use self::args::{Cli, Command, Format};
 use crate::digest::{Budget, Layout};
 use crate::instance::Sources;
 use crate::provider::file;
@@ -42,7 +43,7 @@ pub fn main() -> ExitCode {
     let json = cli.json;
     let status = run(cli).unwrap_or_else(|error| {
         if json {
-            emit(&text::json(&error.to_json()));
+            _ = emit(&text::json(&error.to_json()));
         }
         print::error(&error);
         Status::Unknown
@@ -59,8 +60,12 @@ fn start_logging() {
 }
 
 /// A closed pipe, as after `| head`, is no error.
-fn emit(text: &str) {
-    _ = writeln!(anstream::stdout().lock(), "{text}");
+fn emit(text: &str) -> Result<(), Error> {
+    let mut output = anstream::stdout().lock();
+    match writeln!(output, "{text}").and_then(|()| output.flush()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(Error::new(error).at("stdout")),
+        _ => Ok(()),
+    }
 }
 
 fn run(cli: Cli) -> Result<Status, Error> {
@@ -83,35 +88,26 @@ fn run(cli: Cli) -> Result<Status, Error> {
             // With a budget, the point is to see what an agent would.
             let layout = if cli.json || budget.bytes().is_some() { Layout::Compact } else { Layout::Aligned };
             let text = digest.render(budget, layout);
-            emit(&if cli.json { text::json(&json!({"digest": text})) } else { print::digest(&text) });
+            emit(&if cli.json { text::json(&json!({"digest": text})) } else { print::digest(&text) })?;
             return Ok(Status::Good);
         }
     };
-    let mut status = match reply["verdict"].as_str() {
-        Some("fails" | "drift") => Status::Bad,
-        Some("unknown") => Status::Unknown,
-        _ => Status::Good,
-    };
     if let Some((path, accepted)) = accepted {
-        let change = baseline::compare(&accepted, &reply).map_err(|error| error.at(path.display()))?;
-        let is_unknown = reply.get("unknown").is_some() || status == Status::Unknown;
-        status = match (change.new.is_empty(), change.gone.is_empty()) {
-            (false, _) => Status::Bad,
-            _ if is_unknown => Status::Unknown,
-            (true, false) => Status::Bad,
-            (true, true) => Status::Good,
-        };
-        // Drift that could not be looked for has not gone.
-        let gone = if is_unknown { Vec::new() } else { change.gone };
-        reply["baseline"] = json!({"matches": status == Status::Good, "new": change.new, "gone": gone});
+        reply["baseline"] = baseline::compare(&accepted, &reply).map_err(|error| error.at(path.display()))?;
     }
-    emit(&match command {
-        _ if cli.json => text::json(&reply),
-        Command::Verify(_) => print::verdict(&reply),
-        Command::Reconcile(_) => print::drift(&reply),
-        _ => print::records(&reply),
-    });
-    Ok(status)
+    emit(&match (command.format().unwrap_or(if cli.json { Format::Json } else { Format::Text }), command) {
+        (Format::Json, _) => text::json(&reply),
+        (Format::Junit, _) => ci::junit(&reply),
+        (Format::Github, _) => ci::github(&reply),
+        (Format::Text, Command::Verify(_)) => print::verdict(&reply),
+        (Format::Text, Command::Reconcile(_)) => print::drift(&reply),
+        (Format::Text, _) => print::records(&reply),
+    })?;
+    Ok(match reply.get("baseline").unwrap_or(&reply).get("verdict").map(Json::as_str) {
+        None | Some(Some("holds" | "clean" | "same")) => Status::Good,
+        Some(Some("fails" | "drift" | "changed")) => Status::Bad,
+        Some(_) => Status::Unknown,
+    })
 }
 
 fn serve(sources: &Sources) -> Result<Status, Error> {

@@ -27,7 +27,7 @@ fn word(verdict: &Json) -> String {
     paint(style, &verdict)
 }
 
-fn items(list: &Json) -> &[Json] {
+pub(super) fn items(list: &Json) -> &[Json] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 
@@ -76,7 +76,7 @@ pub(super) fn records(reply: &Json) -> String {
         Some(all) if all == records.len() as u64 => format!("({all} {noun}s)"),
         Some(all) => format!("({} of {all} {noun}s)", records.len()),
     });
-    lines.extend(notes(reply, &["undecided", "incomplete", "near", "hint"]));
+    lines.extend(notes(reply, &["undecided", "incomplete", "age", "near", "hint"]));
     lines.join("\n")
 }
 
@@ -107,16 +107,19 @@ fn one_verdict(reply: &Json) -> Vec<String> {
     [format!("{}{reason}", word(&reply["verdict"]))].into_iter().chain(indented(lines)).collect()
 }
 
+/// One line for each field of a drift item.
+pub(super) fn differences(item: &Json) -> impl Iterator<Item = String> {
+    items(&item["fields"]).iter().map(|one| {
+        let [declared, observed] = [&one["declared"], &one["observed"]].map(text::json);
+        format!("{}: declared {declared}, observed {observed}", cell(&one["field"]))
+    })
+}
+
 fn drift_rows(drift: &Json) -> Vec<String> {
     let mut rows = Vec::new();
     for item in items(drift) {
         rows.push(["kind", "domain", "key", "detail"].map(|key| cell(&item[key])).into());
-        // A rule about a whole domain has said it all in its detail.
-        for one in items(&item["fields"]).iter().filter(|_| item["rule"] != item["key"]) {
-            let [declared, observed] = [&one["declared"], &one["observed"]].map(text::json);
-            let line = format!("{}: declared {declared}, observed {observed}", cell(&one["field"]));
-            rows.push(vec![String::new(), String::new(), String::new(), line]);
-        }
+        rows.extend(differences(item).map(|line| vec![String::new(), String::new(), String::new(), line]));
     }
     indented(aligned(&rows)).collect()
 }
@@ -128,7 +131,9 @@ pub(super) fn drift(reply: &Json) -> String {
     let mut lines = vec![format!("{}: {}", word(&reply["verdict"]), summary.join(", "))];
     match reply.get("baseline") {
         None => lines.extend(drift_rows(&reply["drift"])),
-        Some(baseline) if baseline["matches"] == true => lines.push(paint(GREEN, "the same as the baseline")),
+        Some(baseline) if baseline["verdict"] == "same" => {
+            lines.push(paint(GREEN, "the same as the baseline"))
+        }
         Some(baseline) => {
             for (key, title) in [("new", "not in the baseline:"), ("gone", "in the baseline, but gone:")] {
                 lines.extend((!items(&baseline[key]).is_empty()).then(|| paint(RED, title)));
@@ -136,6 +141,13 @@ pub(super) fn drift(reply: &Json) -> String {
             }
         }
     }
+    if let Some(waived) = reply["waived"].as_array() {
+        let row =
+            |item: &Json| ["kind", "domain", "key", "until", "reason"].map(|key| cell(&item[key])).into();
+        lines.push(paint(BOLD, "waived, until:"));
+        lines.extend(indented(aligned(&waived.iter().map(row).collect::<Vec<_>>())));
+    }
+    lines.extend(items(&reply["notes"]).iter().map(|note| format!("note: {}", cell(note))));
     if let Some(unknown) = reply["unknown"].as_array() {
         lines.push(paint(YELLOW, "could not be checked:"));
         lines

@@ -47,7 +47,7 @@ fn parse(term: &str) -> Result<JsonMap, Error> {
     }
     let split = |(at, _)| {
         let (sign, operator) = SIGNS.iter().find(|(sign, _)| term[at..].starts_with(sign))?;
-        Some((term[..at].trim(), *operator, &term[at + sign.len()..]))
+        Some((term[..at].trim(), *operator, term[at + sign.len()..].trim()))
     };
     let Some((field, operator, text)) =
         term.char_indices().find_map(split).filter(|(field, ..)| !field.is_empty())
@@ -58,6 +58,17 @@ fn parse(term: &str) -> Result<JsonMap, Error> {
             quote(term)
         )));
     };
+    let is_term = |piece: &str| {
+        piece
+            .split_once(['=', '<', '>'])
+            .is_some_and(|(name, _)| name.trim().starts_with(char::is_alphabetic))
+    };
+    if operator != "$regex" && !text.starts_with(['"', '\'']) && text.split(',').skip(1).any(is_term) {
+        return Err(Error::bad_input(format!(
+            "{} looks like several terms; give each apart, or put the value in quotes",
+            quote(term)
+        )));
+    }
     let value = value(text, operator, field);
     Ok(JsonMap::from_iter([(
         field.to_owned(),
@@ -68,8 +79,14 @@ fn parse(term: &str) -> Result<JsonMap, Error> {
 /// Text stays text unless a number would be spelt the same, so that `007` and `1.10` are not changed.
 fn value(text: &str, operator: &str, field: &str) -> Json {
     let orders = !matches!(operator, "$eq" | "$ne");
+    if let Some(inside) = ['"', '\''].into_iter().find_map(|mark| text.strip_prefix(mark)?.strip_suffix(mark))
+    {
+        return inside.into();
+    }
     match (text, number::parse(text)) {
-        _ if operator == "$regex" || (orders && Kind::from_name(field) != Kind::Plain) => text.into(),
+        _ if operator == "$regex" || (orders && Kind::from_name(field) == Kind::NamedLikeVersion) => {
+            text.into()
+        }
         (_, Some(n)) if orders || number::spell(&n) == text => n.into(),
         ("true" | "false", _) => (text == "true").into(),
         ("null", _) => Json::Null,

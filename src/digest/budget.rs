@@ -28,6 +28,11 @@ impl Budget {
         (!self.is_unlimited()).then_some(self.bytes)
     }
 
+    /// The room for one part of a reply: `bytes`, unless there is no limit.
+    pub fn share(self, bytes: usize) -> usize {
+        self.bytes().map_or(usize::MAX, |_| bytes)
+    }
+
     /// What an item takes of a page even when it is cut.
     pub fn least_bytes(item: &Json) -> usize {
         cut_fields(item, VALUE_LENGTH).to_string().len()

@@ -5,8 +5,7 @@ use crate::state::Shown;
 /// How the digest shows one domain. It changes nothing that a query or a claim sees.
 ///
 /// Without a policy, a domain of up to 20 records is shown whole, and a larger one by its first few.
-#[derive(Clone, Debug, Default, serde::Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Debug, Default)]
 pub struct DigestPolicy {
     pub(crate) fields: Option<Vec<String>>,
     pub(crate) max: Option<usize>,

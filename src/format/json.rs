@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::error_at;
+use crate::state::spelling::quote;
 use crate::state::{Error, Text, Value};
 
 /// Where a value stands in its document.
@@ -59,9 +60,19 @@ impl Document {
         Ok(self.read::<Vec<&RawValue>>(list)?.into_iter().map(|raw| self.span_of(raw)).collect())
     }
 
+    /// A key that comes twice is an error here, because one would hide a whole record or domain.
     pub fn entries(&self, map: &Span) -> Result<Vec<(Text, Span)>, Error> {
-        let entries: IndexMap<Text, &RawValue> = self.read(map)?;
-        Ok(entries.into_iter().map(|(key, raw)| (key, self.span_of(raw))).collect())
+        let mut entries = IndexMap::new();
+        for (key, raw) in self.read::<Entries<'_>>(map)?.0 {
+            if entries.insert(key.clone(), self.span_of(raw)).is_some() {
+                return Err(error_at(
+                    &self.text,
+                    self.span_of(raw).start,
+                    format_args!("the key {} comes twice", quote(&key)),
+                ));
+            }
+        }
+        Ok(entries.into_iter().collect())
     }
 
     fn span_of(&self, raw: &RawValue) -> Span {
@@ -74,9 +85,39 @@ impl Document {
     }
 }
 
+#[derive(Default)]
+struct Entries<'a>(Vec<(Text, &'a RawValue)>);
+
+impl<'a> Deserialize<'a> for Entries<'a> {
+    fn deserialize<D: serde::Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+impl<'a> serde::de::Visitor<'a> for Entries<'a> {
+    type Value = Self;
+
+    fn expecting(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str("an object")
+    }
+
+    fn visit_map<A: serde::de::MapAccess<'a>>(self, mut map: A) -> Result<Self, A::Error> {
+        std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Self)
+    }
+}
+
 pub(crate) fn parse(text: String) -> Result<Value, Error> {
     let document = Document::parse(text)?;
     document.value(&document.root)
+}
+
+/// One value, or several that follow each other, as in JSON lines.
+pub(crate) fn parse_all(text: String) -> Result<Vec<Value>, Error> {
+    let read = |text: &str| {
+        let values = serde_json::Deserializer::from_str(text).into_iter();
+        values.collect::<Result<_, _>>().map_err(|error| locate(text, 0, &error))
+    };
+    read(&text).or_else(|strict| read(&without_comments(&text).ok_or(strict)?))
 }
 
 /// The text with comments and trailing commas blanked, and everything else where it was.

@@ -1,18 +1,27 @@
 //! Bytes to values. No I/O.
 
+mod csv;
 pub(crate) mod encoding;
+mod env;
+mod ini;
 pub(crate) mod json;
+mod reader;
+pub(crate) mod select;
 pub(crate) mod table;
 #[cfg(test)]
 mod tests;
+mod tfstate;
 pub(crate) mod toml;
+mod yaml;
 
 use std::fmt::Display;
+
+pub(crate) use reader::{Documents, Format, Reader};
 
 use crate::state::Error;
 
 /// An error at the byte `offset` of `text`.
-fn error_at(text: &str, offset: usize, cause: impl Display) -> Error {
+pub(crate) fn error_at(text: &str, offset: usize, cause: impl Display) -> Error {
     let (line, column) = position(text, offset);
     Error::new(format_args!("line {line}, column {column}: {cause}"))
 }

@@ -150,7 +150,7 @@ fn column_name(heading: &str) -> String {
 }
 
 /// A repeated name gets a number, so that no column hides another.
-pub(super) fn unique(names: impl IntoIterator<Item = String>) -> Vec<String> {
+pub(crate) fn unique(names: impl IntoIterator<Item = String>) -> Vec<String> {
     let mut taken = indexmap::IndexSet::new();
     for name in names {
         let mut next = name.clone();

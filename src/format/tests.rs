@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use serde_json::json;
 
-use super::{encoding, json, table};
+use super::{Documents, Format, Reader, encoding, json, table};
 use crate::state::tests::seeded;
 use crate::state::{Json, Record};
 
@@ -100,6 +100,135 @@ proptest! {
     fn any_text_is_a_table_or_an_error(text in "[aB é●|:\t\n-]{0,60}") {
         if let Ok(table) = table::parse(&text) {
             prop_assert!(table.records.iter().all(|record| record.len() == table.columns.len()));
+        }
+    }
+}
+
+fn read(format: Format, bytes: impl AsRef<[u8]>) -> Result<Json, String> {
+    let (reader, mut documents) = (Reader::default(), Documents::default());
+    let records =
+        reader.add(format, bytes.as_ref().to_vec(), &mut documents).and_then(|()| reader.records(documents));
+    records.map(|records| records.iter().map(Record::to_json).collect()).map_err(|error| error.to_string())
+}
+
+#[track_caller]
+fn refused(format: Format, bytes: impl AsRef<[u8]>, cause: &str) {
+    let error = read(format, bytes).unwrap_err();
+    assert!(error.contains(cause), "{error}");
+}
+
+#[test]
+fn yaml_keeps_spellings_and_follows_anchors() {
+    let text = "base: &b {a: no, v: 1.10, mode: 0755, n: 8, on: true}\nuse: {<<: *b, n: '8', id: !Ref x}\n---\n---\n- ~";
+    let base = json!({"a": "no", "v": "1.10", "mode": "0755", "n": 8, "on": true});
+    let merged = json!({"a": "no", "v": "1.10", "mode": "0755", "n": "8", "on": true, "id": {"!Ref": "x"}});
+    assert_eq!(read(Format::Yaml, text), Ok(json!([{"base": base, "use": merged}, {"value": null}])));
+    refused(Format::Yaml, "a: 1\na: 2", "`a` twice");
+    refused(Format::Yaml, "a: {{ .Values.x }}", "template");
+    refused(Format::Yaml, "connection refused", "plain text");
+    refused(Format::Yaml, "a: &x [*x]", "its own anchor");
+    let level = |n: usize| format!("a{}: &a{0} [{}]\n", n + 1, format!("*a{n},").repeat(9));
+    refused(
+        Format::Yaml,
+        "a0: &a0 x\n".to_owned() + &(0..12).map(level).collect::<String>(),
+        "100 times its size",
+    );
+}
+
+#[test]
+fn several_json_documents_are_joined_and_a_cut_one_is_an_error() {
+    assert_eq!(read(Format::Jsonl, "{\"a\":1}\r\n\n[{\"a\":2}]\n"), Ok(json!([{"a": 1}, {"a": 2}])));
+    assert_eq!(read(Format::Json, r#"{"kind": "PodList", "items": [{}]}"#), Ok(json!([{"kind": "Pod"}])));
+    refused(Format::Jsonl, "{\"a\":1}\n{\"a\":", "line 2");
+    refused(Format::Json, "null", "no data");
+}
+
+#[test]
+fn csv_reads_as_spreadsheets_save_it() {
+    for bytes in [
+        &b"name,site\nweb,Z\xc3\xbcrich\ndb,\n"[..],
+        b"Inventory, 2026;\r\n\r\nname;site\r\nweb;Z\xfcrich\r\n;\r\ndb;\r\n",
+        b"sep=|\nname|site\nweb|Z\xc3\xbcrich\ndb|",
+        b"\xef\xbb\xbf# hosts, all, of them\nname\tsite\t\nweb\tZ\xc3\xbcrich\t\ndb\t\t",
+        b"name, site\rweb, \"Z\xc3\xbcrich\"\rname, site\rdb, ",
+    ] {
+        assert_eq!(
+            read(Format::Csv, bytes),
+            Ok(json!([{"name": "web", "site": "Zürich"}, {"name": "db", "site": ""}]))
+        );
+    }
+    assert_eq!(read(Format::Csv, "By:,Ann,\n\na,b,c\n1,2,3"), Ok(json!([{"a": "1", "b": "2", "c": "3"}])));
+    assert_eq!(read(Format::Csv, ",a,a\n0,1,2"), Ok(json!([{"column_1": "0", "a": "1", "a_2": "2"}])));
+    assert_eq!(read(Format::Csv, "tags\na|b\nc|d"), Ok(json!([{"tags": "a|b"}, {"tags": "c|d"}])));
+    refused(Format::Csv, "a,b\n1,2\n1,2,3", "line 3: 3 values");
+    refused(Format::Csv, "a,b\n1,2\n1", "line 3: 1 values");
+    refused(Format::Csv, "a,b\n1,\"2\n3,4", "line 2: a quote is never closed");
+    refused(Format::Csv, b"a,b\n\xcc\xee\xf1\xea\xe2\xe0,1", "save the file as UTF-8");
+}
+
+#[test]
+fn env_files_expand_nothing_and_errors_quote_nothing() {
+    let text = "# c\r\nexport A=pa$word # c\r\nB = \"x\\\"#\\n\r\ny\" # c\nC='it'\\''s'\nD=#x\nE=\nE=${A}";
+    let values: Vec<Json> =
+        read(Format::Env, text).unwrap().as_array().unwrap().iter().map(|one| one["value"].clone()).collect();
+    assert_eq!(values, ["pa$word", "x\"#\n\ny", "it's", "#x", "${A}"]);
+    assert_eq!(read(Format::Env, "A=1\nhunter2"), Err("line 2, column 1: expected NAME=value".into()));
+    refused(Format::Env, "A='1\nB=2", "never closed");
+}
+
+#[test]
+fn ini_keeps_backslashes_and_repeats() {
+    let text = "top = 1\n; c\n[a]\n  dir = C:\\new\\\nq = \"x y\"\nempty =\n[b]\n[a]\nq: z";
+    let expected = json!([{"name": "", "top": "1"}, {"name": "a", "dir": "C:\\new\\", "q": ["x y", "z"], "empty": ""}, {"name": "b"}]);
+    assert_eq!(read(Format::Ini, text), Ok(expected));
+    refused(Format::Ini, "[a]\nstray\nb = 1", "line 2");
+}
+
+#[test]
+fn terraform_state_masks_what_it_calls_sensitive() {
+    let path = json!([{"type": "get_attr", "value": "rule"}, {"type": "index", "value": {"value": 1, "type": "number"}}]);
+    let instance = json!({"index_key": 0, "attributes": {"id": "i", "rule": ["a", "b"]}, "sensitive_attributes": [path]});
+    let resource = |mode: &str| json!({"mode": mode, "type": "t", "name": "n", "instances": [instance]});
+    let records = read(
+        Format::Tfstate,
+        json!({"version": 4, "resources": [resource("data"), resource("managed")]}).to_string(),
+    );
+    assert_eq!(
+        records,
+        Ok(
+            json!([{"address": "t.n[0]", "type": "t", "name": "n", "id": "i", "attributes": {"id": "i", "rule": ["a", "***"]}}])
+        )
+    );
+    refused(Format::Tfstate, r#"{"version": 3, "modules": []}"#, "format 4");
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn csv_reads_back_whatever_its_separator(
+        rows in prop::collection::vec(("[a-z]{1,4}", "[a,;|\t\"\n é]{0,6}", "[0-9,]{0,3}"), 1..6),
+        separator in "[,;\t]",
+        title in "(Stock\r?\n(\r?\n)?)?",
+    ) {
+        let mut writer = ::csv::WriterBuilder::new().delimiter(separator.as_bytes()[0]).from_writer(title.into_bytes());
+        writer.write_record(["NAME", "NOTE", "SIZE"]).unwrap();
+        rows.iter().for_each(|(a, b, c)| writer.write_record([a, b, c]).unwrap());
+        let expected = rows.iter().map(|(a, b, c)| json!({"NAME": a, "NOTE": b, "SIZE": c})).collect();
+        prop_assert_eq!(read(Format::Csv, writer.into_inner().unwrap()), Ok(expected));
+    }
+
+    #[test]
+    fn a_quoted_env_value_reads_back(value in "[a$#='\"\\\\ \né]{0,8}") {
+        let double = value.replace('\\', "\\\\").replace('"', "\\\"");
+        let text = format!("A=\"{double}\" # c\nB='{}'", value.replace('\'', "'\\''"));
+        prop_assert_eq!(read(Format::Env, text), Ok(json!([{"name": "A", "value": value}, {"name": "B", "value": value}])));
+    }
+
+    #[test]
+    fn no_text_makes_a_reader_panic(text in r#"(sep=|export |<<|[a1é,;=:'"\\\[\]{}&*!#\r\n\t -]){0,24}"#) {
+        for format in [Format::Json, Format::Yaml, Format::Toml, Format::Csv, Format::Env, Format::Ini, Format::Tfstate] {
+            prop_assert!(read(format, &text).map_or_else(|error| !error.is_empty(), |records| records.is_array()));
         }
     }
 }

@@ -3,6 +3,7 @@
 use serde::de::DeserializeOwned;
 
 use super::error_at;
+use crate::state::spelling::{quote, suggest};
 use crate::state::{Error, Value};
 
 pub(crate) fn parse(text: &str) -> Result<Value, Error> {
@@ -10,8 +11,27 @@ pub(crate) fn parse(text: &str) -> Result<Value, Error> {
 }
 
 pub(crate) fn read<T: DeserializeOwned>(text: &str) -> Result<T, Error> {
-    toml::from_str(text)
-        .map_err(|error| error_at(text, error.span().unwrap_or_default().start, error.message()))
+    toml::from_str(text).map_err(|error| {
+        let message = error.message();
+        error_at(
+            text,
+            error.span().unwrap_or_default().start,
+            with_advice(message).as_deref().unwrap_or(message),
+        )
+    })
+}
+
+/// Turns serde's "unknown field `a`, expected one of `b`, `c`" into the nearest spelling.
+fn with_advice(message: &str) -> Option<String> {
+    let mut pieces = message.split('`');
+    let what = match pieces.next()? {
+        "unknown field " => "key",
+        "unknown variant " => "value",
+        _ => return None,
+    };
+    let mut names = pieces.step_by(2);
+    let wrong = names.next()?;
+    Some(format!("unknown {what} {}; {}", quote(wrong), suggest(wrong, names)))
 }
 
 pub(crate) fn convert(value: toml::Value) -> Value {

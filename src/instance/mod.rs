@@ -1,19 +1,21 @@
 //! Source flags and `state-rag.toml`, made into a system.
 
+mod checks;
+mod domains;
+mod file;
+mod spec;
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use indexmap::IndexMap;
-
-use crate::digest::DigestPolicy;
-use crate::provider::file;
+use crate::provider::file::short_name;
 use crate::provider::git::Git;
 use crate::provider::microstack::Microstack;
 use crate::provider::sqlite::Sqlite;
 use crate::provider::state_file::StateFile;
+use crate::reconcile;
 use crate::state::Error;
-use crate::system::System;
-use crate::{format, reconcile};
+use crate::system::{System, SystemBuilder};
 
 #[derive(Debug, Default)]
 pub(crate) struct Sources {
@@ -25,17 +27,28 @@ pub(crate) struct Sources {
     pub timeout: Option<Duration>,
 }
 
-#[derive(serde::Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Config {
-    #[serde(default)]
-    digest: IndexMap<String, DigestPolicy>,
+/// A source that a flag names, or the top-level key of the same name.
+#[derive(Clone, Copy, PartialEq)]
+enum Whole {
+    State,
+    Sqlite,
+    Git { reconciled: bool },
+    Microstack,
 }
 
 impl Sources {
+    fn wholes(&self) -> impl Iterator<Item = (Whole, &PathBuf)> {
+        let all: [(Whole, &[PathBuf]); 4] = [
+            (Whole::State, &self.state),
+            (Whole::Sqlite, &self.sqlite),
+            (Whole::Git { reconciled: true }, &self.git),
+            (Whole::Microstack, self.microstack.as_slice()),
+        ];
+        all.into_iter().flat_map(|(whole, paths)| paths.iter().map(move |path| (whole, path)))
+    }
+
     pub fn is_empty(&self) -> bool {
-        let paths = self.state.iter().chain(&self.sqlite).chain(&self.git);
-        paths.chain(&self.microstack).chain(&self.config).next().is_none()
+        self.wholes().next().is_none() && self.config.is_none()
     }
 
     /// Reads the instance file, and no source.
@@ -44,42 +57,52 @@ impl Sources {
         if let Some(timeout) = self.timeout {
             builder = builder.timeout(timeout);
         }
-        for path in &self.state {
-            builder.mount("state", label("--state", path, false)?, StateFile::new(path.clone()));
-        }
-        for path in &self.sqlite {
-            builder.mount("sqlite", label("--sqlite", path, false)?, Sqlite::new(path.clone()));
-        }
-        for path in &self.git {
-            let name = builder.mount("git", label("--git", path, true)?, Git::new(path.clone()));
-            builder.check(reconcile::git::Uncommitted::new(&name));
-        }
-        if let Some(path) = &self.microstack {
-            let name = builder.mount(
-                "microstack",
-                label("--microstack", path, true)?,
-                Microstack::new(path.clone()),
-            );
-            builder.check(reconcile::microstack::Services::new(&name));
+        let mut mounted = Vec::new();
+        for (whole, path) in self.wholes() {
+            let wrong = |error: Error| error.at(format_args!("--{} {}", whole.name(), path.display()));
+            mounted.push((whole, whole.mount(path, &mut builder).map_err(wrong)?));
         }
         if let Some(path) = &self.config {
-            let read = || format::toml::read::<Config>(&file::read_text(path)?.0);
-            for (domain, policy) in read().map_err(|error| error.at(path.display()))?.digest {
-                builder = builder.digest(domain, policy);
-            }
+            builder = file::load(path, builder, mounted)
+                .map_err(|error| Error::bad_input(error.at(path.display())))?;
         }
         builder.build()
     }
 }
 
-/// The name of the file or folder. A path that is wrong from the start is a typo, so it stops the start.
-fn label(flag: &str, path: &Path, is_folder: bool) -> Result<Option<String>, Error> {
-    let wrong =
-        |cause: &dyn std::fmt::Display| Error::bad_input(format_args!("{flag} {}: {cause}", path.display()));
-    let real = path.canonicalize().map_err(|error| wrong(&error))?;
-    match (is_folder, real.is_dir()) {
-        (true, false) => Err(wrong(&"it is not a folder")),
-        (false, true) => Err(wrong(&"it is a folder, not a file")),
-        _ => Ok(Some(file::short_name(&real))),
+impl Whole {
+    fn name(self) -> &'static str {
+        match self {
+            Self::State => "state",
+            Self::Sqlite => "sqlite",
+            Self::Git { .. } => "git",
+            Self::Microstack => "microstack",
+        }
+    }
+
+    /// Gives the name that qualifies its domains. A path that is wrong from the start is a typo, so it is an error.
+    fn mount(self, path: &Path, builder: &mut SystemBuilder) -> Result<String, Error> {
+        let real = path.canonicalize().map_err(Error::bad_input)?;
+        match (matches!(self, Self::Git { .. } | Self::Microstack), real.is_dir()) {
+            (true, false) => return Err(Error::bad_input("it is not a folder")),
+            (false, true) => return Err(Error::bad_input("it is a folder, not a file")),
+            _ => {}
+        }
+        let (name, label, path) = (builder.free_name(self.name()), Some(short_name(&real)), path.to_owned());
+        match self {
+            Self::State => builder.mount(&name, label, StateFile::new(path)),
+            Self::Sqlite => builder.mount(&name, label, Sqlite::new(path, Default::default())),
+            Self::Git { reconciled } => {
+                builder.mount(&name, label, Git::new(path, reconciled));
+                if reconciled {
+                    builder.check(reconcile::git::Uncommitted::new(&name));
+                }
+            }
+            Self::Microstack => {
+                builder.mount(&name, label, Microstack::new(path));
+                builder.check(reconcile::microstack::Services::new(&name));
+            }
+        }
+        Ok(name)
     }
 }

@@ -1,8 +1,8 @@
 //! Reading files, and telling whether one has changed.
 
 use std::fs::{File, Metadata};
-use std::io::Read;
-use std::path::Path;
+use std::io::{ErrorKind, Read};
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use crate::format::encoding;
@@ -78,6 +78,37 @@ pub(crate) fn read_all(input: impl Read, expected_size: usize) -> Result<Vec<u8>
 pub(crate) fn read_text(path: &Path) -> Result<(String, Stamp), Error> {
     let (bytes, stamp) = read(path)?;
     Ok((encoding::decode(bytes)?, stamp))
+}
+
+/// The files that `pattern` names, relative to `base`, in order. A folder that cannot be listed is an error.
+///
+/// A pattern without wildcards names whatever is there, be it a folder.
+pub(crate) fn matching(base: &Path, pattern: &str) -> Result<Vec<PathBuf>, Error> {
+    let is_there = |path: &Path| match path.symlink_metadata() {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(false),
+        other => other.map(|_| true),
+    };
+    let Some(wildcard) = pattern.find(['*', '?', '[']).filter(|_| !base.join(pattern).exists()) else {
+        return Ok(Vec::from_iter(is_there(&base.join(pattern))?.then(|| base.join(pattern))));
+    };
+    let (fixed, rest) = pattern.split_at(pattern[..wildcard].rfind('/').map_or(0, |slash| slash + 1));
+    // The glob would take a folder that it may not enter for one that is not there.
+    if !is_there(&base.join(fixed))? {
+        return Ok(Vec::new());
+    }
+    let start = glob::Pattern::escape(&base.join(fixed).to_string_lossy());
+    // To the glob, a last `**` means folders only.
+    let rest = if rest.ends_with("**") { format!("{rest}/*") } else { rest.to_owned() };
+    let found = glob::glob(&Path::new(&start).join(rest).to_string_lossy()).map_err(Error::new)?;
+    found
+        .filter(|path| !path.as_ref().is_ok_and(|path| path.is_dir()))
+        .map(|path| path.map_err(Error::new))
+        .collect()
+}
+
+/// A path as the instance file would write it.
+pub(crate) fn relative(base: &Path, path: &Path) -> String {
+    path.strip_prefix(base).unwrap_or(path).to_string_lossy().into_owned()
 }
 
 /// What evidence and errors call a file. A whole path would cost tokens in every reply.

@@ -1,18 +1,30 @@
 //! Where records come from. Providers are plain blocking code.
 
 mod child;
+pub(crate) mod command;
+pub(crate) mod described;
+pub(crate) mod documents;
 pub(crate) mod file;
 pub(crate) mod git;
+pub(crate) mod http;
 pub(crate) mod microstack;
+#[cfg(feature = "postgres")]
+pub(crate) mod postgres;
+pub(crate) mod probe;
 mod query;
 pub(crate) mod sides;
 pub(crate) mod sqlite;
 pub(crate) mod state_file;
+pub(crate) mod template;
+mod threads;
+mod tls;
 
 use std::sync::Arc;
 
+pub(crate) use child::wait_for_children;
 pub use query::Query;
 pub(crate) use query::{Flow, Hints, Scanned};
+pub(crate) use threads::{lock, side_by_side, watched};
 
 use crate::state::{Deadline, Domain, Error, Evidence};
 
@@ -78,28 +90,3 @@ impl Source for Arc<dyn StateProvider> {
         watched(deadline, move || View::new(provider, About::default()))
     }
 }
-
-/// Runs `work` on a thread of its own, and gives up on it at the deadline.
-pub(crate) fn watched<T: Send + 'static>(
-    deadline: &Deadline,
-    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
-) -> Result<T, Error> {
-    let (sender, receiver) = std::sync::mpsc::channel();
-    std::thread::Builder::new().spawn(move || sender.send(Error::catch(work)))?;
-    loop {
-        if let Ok(result) = receiver.recv_timeout(deadline.tick()) {
-            return result;
-        }
-        if let Err(late) = deadline.check() {
-            // Work that heeds the deadline is ending now, and knows more about the cause.
-            return receiver.recv_timeout(std::time::Duration::from_millis(100)).unwrap_or(Err(late));
-        }
-    }
-}
-
-/// Locks a mutex whose content stays sound even if a holder panicked.
-pub(crate) fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}
-
-pub(crate) use child::wait_for_children;

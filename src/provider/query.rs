@@ -90,6 +90,11 @@ impl<'a> Query<'a> {
     /// Every record comes in through here, so this is where secrets are marked.
     pub(crate) fn add(&mut self, mut record: Record) {
         secret::mark(&mut record);
+        self.add_marked(record);
+    }
+
+    /// For a record that came in through another query.
+    pub(crate) fn add_marked(&mut self, record: Record) {
         self.skip(1);
         if self.flow == Flow::More {
             self.flow = (self.sink)(Cow::Owned(record));

@@ -6,14 +6,15 @@ use std::sync::{Arc, Mutex};
 use indexmap::IndexMap;
 
 use super::file::{self, Stamp};
-use super::{About, Query, RuleText, Source, StateProvider, View, lock};
+use super::{About, Query, RuleText, Source, StateProvider, View, lock, watched};
 use crate::format::json::{Document, Shape, Span};
 use crate::state::{Deadline, Domain, Error, Evidence, Record, Shown, Text, Value, secret};
 
+#[derive(Clone)]
 pub(crate) struct StateFile {
     path: PathBuf,
     /// The last reading, if a change to the file is sure to show in its stamp.
-    cached: Mutex<Option<Arc<Parsed>>>,
+    cached: Arc<Mutex<Option<Arc<Parsed>>>>,
 }
 
 struct Parsed {
@@ -32,7 +33,7 @@ enum Rows {
 
 impl StateFile {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, cached: Mutex::default() }
+        Self { path, cached: Arc::default() }
     }
 
     fn current(&self) -> Result<Arc<Parsed>, Error> {
@@ -53,8 +54,11 @@ impl StateFile {
 }
 
 impl Source for StateFile {
-    fn open(&self, _: &Deadline) -> Result<View, Error> {
-        let parsed = self.current().map_err(|error| error.at(file::short_name(&self.path)))?;
+    fn open(&self, deadline: &Deadline) -> Result<View, Error> {
+        // Only a large file is worth a thread. Its parsing goes on past a time-out, for the next call.
+        let (is_large, own) = (Stamp::of(&self.path).is_ok_and(|stamp| stamp.size > 4 << 20), self.clone());
+        let parsed = if is_large { watched(deadline, move || own.current()) } else { own.current() };
+        let parsed = parsed.map_err(|error| error.at(file::short_name(&self.path)))?;
         let about = parsed.about.clone();
         View::new(parsed, about)
     }
@@ -117,23 +121,38 @@ impl Parsed {
             Shape::Scalar => None,
             Shape::Map => {
                 let entries = self.document.entries(span)?;
-                entries.iter().all(|(_, span)| is_object(span)).then_some(Rows::Named(entries))
+                let is_domain = entries.iter().all(|(_, span)| is_object(span));
+                is_domain
+                    .then(|| {
+                        if secret::is_secret_name(key) {
+                            self.marked(key, span)
+                        } else {
+                            Ok(Rows::Named(entries))
+                        }
+                    })
+                    .transpose()?
             }
             Shape::List => {
                 let items = self.document.items(span)?;
-                Some(if items.iter().all(is_object) { Rows::List(items) } else { self.scalars(key, span)? })
+                Some(if items.iter().all(is_object) && !secret::is_secret_name(key) {
+                    Rows::List(items)
+                } else {
+                    self.marked(key, span)?
+                })
             }
         })
     }
 
-    /// Marked while still a list, because its name or an earlier item may show that an item is secret.
-    fn scalars(&self, key: &str, span: &Span) -> Result<Rows, Error> {
-        let mut holder = Record::from_unique(vec![(key.into(), self.document.value(span)?)]);
-        secret::mark(&mut holder);
-        let items = holder
-            .into_iter()
-            .flat_map(|(_, list)| if let Value::List(items) = list { items } else { vec![] });
-        Ok(Rows::Ready(items.map(Value::into_record).collect()))
+    /// Marked while still whole, because its name or an earlier item may show that an item is secret.
+    fn marked(&self, key: &str, span: &Span) -> Result<Rows, Error> {
+        let mut whole = self.document.value(span)?;
+        secret::mark_value(&mut whole, key);
+        Ok(Rows::Ready(match whole {
+            Value::List(items) => items.into_iter().map(Value::into_record).collect(),
+            map => {
+                map.into_record().into_iter().map(|(name, value)| value.into_record().named(&name)).collect()
+            }
+        }))
     }
 }
 

@@ -6,21 +6,24 @@ use serde_json::json;
 
 use crate::state::{Error, Json};
 
-/// The drift items that only one of two reports has.
-#[derive(Debug)]
-pub(crate) struct Change {
-    pub new: Vec<Json>,
-    pub gone: Vec<Json>,
-}
-
-pub(crate) fn compare(baseline: &Json, report: &Json) -> Result<Change, Error> {
+/// Gives a `verdict` (`same`, `changed` or `unknown`), and the drift items that are `new` and `gone`.
+pub(crate) fn compare(baseline: &Json, report: &Json) -> Result<Json, Error> {
     if baseline.get("verdict").is_none() || baseline.get("drift").is_some_and(|drift| !drift.is_array()) {
         return Err(Error::bad_input("it is not the output of `reconcile --json`"));
     }
     if baseline.get("next").is_some() {
         return Err(Error::bad_input("it is only one page of a report; save `reconcile --json` instead"));
     }
-    Ok(Change { new: only_in(report, baseline), gone: only_in(baseline, report) })
+    let is_unknown = report.get("unknown").is_some() || report["verdict"] == "unknown";
+    // Drift that could not be looked for has not gone.
+    let (new, gone) =
+        (only_in(report, baseline), if is_unknown { Vec::new() } else { only_in(baseline, report) });
+    let verdict = match (new.is_empty() && gone.is_empty(), is_unknown) {
+        (false, _) => "changed",
+        (true, true) => "unknown",
+        (true, false) => "same",
+    };
+    Ok(json!({"verdict": verdict, "new": new, "gone": gone}))
 }
 
 fn items(report: &Json) -> impl Iterator<Item = &Json> {

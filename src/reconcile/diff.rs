@@ -2,13 +2,15 @@
 //!
 //! An observed object may have more keys than were declared, but a declared list is complete.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
-use super::Difference;
 use super::assign::assign;
-use crate::state::compare::{canonical, equal};
+use super::{Difference, kubernetes};
+use crate::state::compare::equal;
 use crate::state::pattern::Cursor;
 use crate::state::spelling::quote;
+use crate::state::typed::canonical;
 use crate::state::{Deadline, Error, Kind, Record, Truth, Value, secret};
 
 /// Path patterns that change the defaults.
@@ -24,6 +26,8 @@ pub(crate) struct Options {
     /// Lists of scalars that are sets.
     pub unordered: Vec<String>,
     pub kinds: Vec<(String, Kind)>,
+    /// Allows for what a cluster omits and injects.
+    pub kubernetes: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -81,6 +85,7 @@ impl<'a> Place<'a> {
 
 pub(super) struct Differ<'a> {
     root: Place<'a>,
+    kubernetes: bool,
     deadline: &'a Deadline,
 }
 
@@ -103,12 +108,18 @@ impl<'a> Differ<'a> {
         ];
         let plain = roles.into_iter().flat_map(|(role, paths)| paths.iter().map(move |p| (role, p.as_str())));
         let typed = options.kinds.iter().map(|(path, kind)| (Role::Typed(*kind), path.as_str()));
-        Self { root: Place::new(Cursor::new(plain.chain(typed)), options.compare.is_none()), deadline }
+        Self {
+            root: Place::new(Cursor::new(plain.chain(typed)), options.compare.is_none()),
+            kubernetes: options.kubernetes,
+            deadline,
+        }
     }
 
     pub fn diff(&self, declared: &Record, observed: &Record) -> Result<Diff, Error> {
         let mut diff = Diff::default();
-        self.maps(declared, observed, &self.root, &mut diff)?;
+        let [declared, observed] = [declared, observed]
+            .map(|record| if self.kubernetes { kubernetes::stored(record) } else { Cow::Borrowed(record) });
+        self.maps(&declared, &observed, &self.root, &mut diff)?;
         Ok(diff)
     }
 
@@ -129,6 +140,9 @@ impl<'a> Differ<'a> {
             (Value::List(items), Value::List(seen)) => self.lists(items, seen, observed, at, diff)?,
             (Value::List(items), _) if is_empty(observed) => self.lists(items, &[], observed, at, diff)?,
             _ if !at.reaches(declared) || (is_empty(declared) && is_empty(observed)) => {}
+            // The API server leaves out what is false or zero.
+            (Value::Bool(_) | Value::Number(_), Value::Null)
+                if self.kubernetes && equal(declared, &false.into(), Kind::Plain) == Truth::Yes => {}
             _ if equal(observed.revealed(), declared.revealed(), at.kind()) == Truth::Yes => {}
             _ => diff.differ(declared, observed),
         }
@@ -172,7 +186,7 @@ impl<'a> Differ<'a> {
             return Ok(());
         }
         let is_object = |item: &Value| matches!(item, Value::Map(_));
-        if !declared.is_empty() && declared.iter().all(is_object) {
+        if declared.iter().chain(observed.iter().filter(|_| declared.is_empty())).all(is_object) {
             return self.objects(declared, observed, at, diff);
         }
         let fits = |item: &Value, seen: &Value| self.fits(item, seen, at);
@@ -220,6 +234,8 @@ impl<'a> Differ<'a> {
         let mut spare = vec![true; observed.len()];
         partners.iter().flatten().for_each(|&place| spare[place] = false);
         let mut spare: Vec<usize> = (0..observed.len()).filter(|&place| spare[place]).collect();
+        let list = diff.path.rsplit('.').next().unwrap_or_default();
+        spare.retain(|&place| !(self.kubernetes && kubernetes::is_injected(list, &observed[place])));
         // One left over on each side is one item that changed, and its fields say more than two wholes.
         let mut single = partners.iter_mut().filter(|partner| partner.is_none());
         if let (None, Some(partner), None, 1) = (&names, single.next(), single.next(), spare.len()) {
@@ -272,14 +288,26 @@ impl Diff {
             return self.doubt("a part of it is unknown");
         }
         let (mut declared, mut observed) = (declared.clone(), observed.clone());
-        // What is secret on one side is as secret on the other.
-        let is_hidden = |value: &Value| matches!(value, Value::Secret(secret) if secret.shown.is_none());
-        match (declared.any(&is_hidden), observed.any(&is_hidden)) {
-            (true, false) => secret::hide(&mut observed),
-            (false, true) => secret::hide(&mut declared),
-            _ => {}
-        }
+        share_secrets(&mut declared, &mut observed);
         self.differences.push(Difference { field: self.path.clone(), declared, observed });
+    }
+}
+
+/// What is secret on one side is as secret on the other.
+pub(super) fn share_secrets(a: &mut Value, b: &mut Value) {
+    let is_hidden = |value: &Value| matches!(value, Value::Secret(secret) if secret.shown.is_none());
+    match (a.any(&is_hidden), b.any(&is_hidden), a, b) {
+        (false, false, ..) => {}
+        (.., Value::Map(a), Value::Map(b)) => {
+            for (key, value) in a.iter_mut() {
+                b.get_mut(key).into_iter().for_each(|other| share_secrets(value, other));
+            }
+        }
+        (.., one @ Value::Map(_), Value::List(many)) | (.., Value::List(many), one @ Value::Map(_)) => {
+            many.iter_mut().for_each(|other| share_secrets(one, other));
+        }
+        (true, false, _, other) | (false, true, other, _) => secret::hide(other),
+        _ => {}
     }
 }
 

@@ -3,6 +3,8 @@
 use super::{Check, Drift, DriftKind, Findings, Input};
 use crate::state::{Deadline, Error, Value};
 
+pub(crate) const RULE: &str = "committed";
+
 pub(crate) struct Uncommitted {
     name: String,
     inputs: [String; 2],
@@ -37,7 +39,7 @@ impl Check for Uncommitted {
             match status {
                 "deleted" => Drift::new(DriftKind::Missing, &self.name, path, detail),
                 "untracked" => Drift::new(DriftKind::Orphan, &self.name, path, detail),
-                _ => Drift::violation("committed", &self.name, path, detail),
+                _ => Drift::violation(RULE, &self.name, path, detail),
             }
         });
         let checked = match index.records.first().and_then(|record| record.get("files")) {

@@ -2,16 +2,22 @@
 
 mod assign;
 pub(crate) mod baseline;
+mod cel;
 mod diff;
 pub(crate) mod git;
+pub(crate) mod kubernetes;
 pub(crate) mod microstack;
 mod pairing;
 #[cfg(test)]
 mod tests;
+mod waiver;
 
 use serde_json::json;
 
-pub(crate) use pairing::Pairing;
+pub(crate) use self::cel::Cel;
+pub(crate) use diff::Options;
+pub(crate) use pairing::{Pairing, Replicas};
+pub(crate) use waiver::Waiver;
 
 use crate::state::text::clip;
 use crate::state::{Deadline, Domain, Error, Json, Reading, Value};
@@ -23,6 +29,11 @@ pub(crate) trait Check: Send + Sync {
 
     /// The domains that it reads. If one of them cannot be read, the check is unknown and is not run.
     fn inputs(&self) -> Vec<&str>;
+
+    /// Whether `name` is also a domain that it offers, and so never one of its inputs.
+    fn is_domain(&self) -> bool {
+        false
+    }
 
     fn run(&self, inputs: &[Input<'_>], deadline: &Deadline) -> Result<Findings, Error>;
 }
@@ -42,10 +53,13 @@ pub(crate) struct Findings {
     pub unknown: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum DriftKind {
+    #[serde(rename = "declared_but_missing")]
     Missing,
     Mismatch,
+    #[serde(rename = "rule_violation")]
     Violation,
     Orphan,
 }
@@ -90,6 +104,16 @@ impl Drift {
 
     pub fn violation(rule: &str, domain: &str, key: impl Into<String>, detail: impl Into<String>) -> Self {
         Self { rule: Some(rule.to_owned()), ..Self::new(DriftKind::Violation, domain, key, detail) }
+    }
+
+    pub fn with_fields(mut self, fields: Vec<Difference>) -> Self {
+        if self.kind == DriftKind::Mismatch {
+            self.detail = match fields.len() {
+                1 => "1 field differs".to_owned(),
+                count => format!("{count} fields differ"),
+            };
+        }
+        Self { fields, ..self }
     }
 
     /// As the digest shows it.

@@ -70,7 +70,11 @@ fn reconcile(declared: Json, observed: Json) -> (Vec<String>, Vec<String>) {
         evidence: Evidence::live("test"),
     };
     let (domain, readings) = (Domain::new("d"), [reading(declared), reading(observed)]);
-    let pairing = Pairing { key: vec![Path::new("a"), Path::new("b")], ..Pairing::default() };
+    let pairing = Pairing {
+        key: vec![Path::new("a"), Path::new("b")],
+        orphans: Some(Default::default()),
+        ..Pairing::default()
+    };
     let inputs = readings.each_ref().map(|reading| Input { domain: &domain, reading });
     let findings = pairing.run(&inputs, &Deadline::default()).unwrap();
     (

@@ -93,6 +93,8 @@ pub(crate) struct Tally<'a> {
     undecided: u64,
     pub failed: u64,
     pub failures: Vec<Failure>,
+    /// Among the matches, the place of the first failure that was not kept.
+    pub rest_from: Option<u64>,
     pub examples: Vec<Record>,
     /// The first record that might break `expect`, and why.
     pub doubt: Option<String>,
@@ -113,6 +115,7 @@ impl<'a> Tally<'a> {
             undecided: 0,
             failed: 0,
             failures: Vec::new(),
+            rest_from: None,
             examples: Vec::new(),
             doubt: None,
             filter_doubt: None,
@@ -164,6 +167,7 @@ impl<'a> Tally<'a> {
     fn fail(&mut self, record: &Record) {
         self.failed += 1;
         if self.failures.len() >= self.keep {
+            self.rest_from.get_or_insert(self.matched - 1);
             return;
         }
         let unmet =

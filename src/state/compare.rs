@@ -6,7 +6,7 @@ use std::ops::Not;
 use serde_json::Number;
 
 use super::version::Version;
-use super::{Value, number, secret, text, time};
+use super::{Value, number, secret, text, time, typed};
 
 /// Ordered so that "and" is `min` and "or" is `max`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,20 +52,37 @@ impl Not for Truth {
 }
 
 /// What a field's values mean, where that changes how they compare.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Kind {
     #[default]
+    #[serde(skip)]
     Plain,
     /// Only its name says that it holds versions.
+    #[serde(skip)]
     NamedLikeVersion,
+    /// Its name says that its strings are versions, though its numbers may be just that.
+    #[serde(skip)]
+    NamedLikeTag,
+    #[serde(skip)]
     Commit,
+    Number,
+    Version,
+    Quantity,
+    Time,
+    Image,
+    Caseless,
 }
 
 impl Kind {
     pub fn from_name(path: &str) -> Self {
         let words = text::words(path.rsplit('.').next().unwrap_or(path));
         let is_version = |word: &String| word.ends_with("version") || word == "ver" || word == "semver";
-        if words.iter().any(is_version) { Self::NamedLikeVersion } else { Self::Plain }
+        match words.last().map(String::as_str) {
+            _ if words.iter().any(is_version) => Self::NamedLikeVersion,
+            Some("v" | "tag" | "release") => Self::NamedLikeTag,
+            _ => Self::Plain,
+        }
     }
 }
 
@@ -111,22 +128,31 @@ fn scalars_equal(a: &Value, b: &Value) -> bool {
 }
 
 fn equal_as(kind: Kind, seen: &Value, wanted: &Value) -> bool {
-    if matches!(kind, Kind::Plain | Kind::NamedLikeVersion) {
-        return false;
-    }
-    let (Some(a), Some(b)) = (seen.spelling(), wanted.spelling()) else { return false };
     match kind {
-        Kind::Plain | Kind::NamedLikeVersion => false,
-        Kind::Commit => {
+        Kind::Plain | Kind::NamedLikeVersion | Kind::NamedLikeTag => false,
+        Kind::Commit => seen.spelling().zip(wanted.spelling()).is_some_and(|(a, b)| {
             let shared = a.len().min(b.len());
             shared >= 7 && a.as_bytes()[..shared].eq_ignore_ascii_case(b.as_bytes())
-        }
+        }),
+        _ => typed::canonical(seen, kind).is_some_and(|seen| Some(seen) == typed::canonical(wanted, kind)),
     }
 }
 
-/// The text under which a scalar pairs with its equals, as a key.
-pub(crate) fn canonical(value: &Value, _kind: Kind) -> Option<String> {
-    value.revealed().spelling().map(Into::into)
+/// Why "not equal" would answer another question than the one that was meant.
+pub(crate) fn slip(seen: &Value, wanted: &Value, kind: Kind) -> Option<&'static str> {
+    let has = |items: &[Value], one: &Value| {
+        *one != Value::Null && items.iter().any(|item| equal(item, one, kind) == Truth::Yes)
+    };
+    match (seen, wanted) {
+        (Value::List(items), one) if has(items, one) => Some("is a list: test it with $contains"),
+        (one, Value::List(items)) if has(items, one) => Some("is one value: for a choice, use $in or $nin"),
+        (Value::Text(id), _) if kind == Kind::Commit => {
+            let is_no_id =
+                |text: &str| id.starts_with(text) || !text.bytes().all(|byte| byte.is_ascii_hexdigit());
+            wanted.spelling().filter(|text| is_no_id(text)).map(|_| "takes a commit id of at least 7 digits")
+        }
+        _ => None,
+    }
 }
 
 /// How `seen` orders against `wanted`; `None` when there is no single right answer.
@@ -137,26 +163,32 @@ pub(crate) fn order(seen: &Value, wanted: &Value, kind: Kind) -> Option<Ordering
     if kind == Kind::NamedLikeVersion && (is_fraction(wanted) || (is_fraction(seen) && !is_integer(wanted))) {
         return None;
     }
-    match (seen, wanted) {
-        (Value::Text(a), Value::Text(b)) => order_texts(a, b),
+    let quantity = |value: &Value| typed::quantity(&value.spelling()?);
+    match (kind, seen, wanted) {
+        (Kind::Version, ..) => Some(typed::version(seen)?.cmp(&typed::version(wanted)?)),
+        (Kind::Quantity, ..) => Some(quantity(seen)?.cmp(&quantity(wanted)?)),
+        (Kind::Time, ..) => Some(typed::instant(seen)?.cmp(&typed::instant(wanted)?)),
+        (_, Value::Text(a), Value::Text(b)) if kind != Kind::Number => order_texts(a, b, kind),
         _ => Some(number::compare(&as_number(seen)?, &as_number(wanted)?)),
     }
 }
 
-fn order_texts(a: &str, b: &str) -> Option<Ordering> {
+fn order_texts(a: &str, b: &str, kind: Kind) -> Option<Ordering> {
     if let Some(a) = time::parse(a) {
         return Some(a.cmp(&time::parse(b)?));
     }
-    match (Version::parse(a), Version::parse(b)) {
-        (Some(a), Some(b)) => Some(a.cmp(&b)),
-        _ => Some(number::compare(&number::parse(a)?, &number::parse(b)?)),
-    }
+    let as_numbers = number::parse(a).zip(number::parse(b)).map(|(a, b)| number::compare(&a, &b));
+    let Some(as_versions) = Version::parse(a).zip(Version::parse(b)).map(|(a, b)| a.cmp(&b)) else {
+        return as_numbers;
+    };
+    // As versions "0.25" is above "0.5", and only the field's name can say whether that is meant.
+    (kind != Kind::Plain || as_numbers.is_none_or(|order| order == as_versions)).then_some(as_versions)
 }
 
 fn as_number(value: &Value) -> Option<Number> {
     match value {
         Value::Number(n) => Some(n.clone()),
-        Value::Text(text) => number::parse(text),
+        Value::Text(text) => number::parse(text.trim()),
         _ => None,
     }
 }

@@ -19,6 +19,8 @@ pub struct Domain {
     /// Serves a reconciler only, so it is not listed.
     pub(crate) hidden: bool,
     pub(crate) timeout: Option<Duration>,
+    /// How long the digest and queries may reuse a reading.
+    pub(crate) ttl: Option<Duration>,
     /// Scanned anew for each question, because the provider holds its state still for the call.
     /// Any other domain is read once and kept.
     pub(crate) streamed: bool,

@@ -4,9 +4,9 @@ use std::cmp::Ordering;
 
 use regex::{Regex, RegexBuilder};
 
-use super::compare::{equal, order};
+use super::compare::{equal, order, slip};
 use super::spelling::{quote, suggest};
-use super::{Domain, Error, Json, JsonMap, Kind, Path, Record, Truth, Value};
+use super::{Domain, Error, Json, JsonMap, Kind, Path, Record, Truth, Value, secret};
 
 const OPERATORS: [&str; 11] =
     ["$eq", "$ne", "$in", "$nin", "$gt", "$gte", "$lt", "$lte", "$contains", "$regex", "$exists"];
@@ -66,6 +66,23 @@ impl Filter {
         Truth::all(self.conditions.iter().map(|condition| condition.met_by_any(record)))
     }
 
+    /// For the instance file's own filters, which may look behind a mask. No agent's filter may.
+    pub fn matches_revealed(&self, record: &Record) -> Truth {
+        let is_secret = |value: &Value| matches!(value, Value::Secret(_));
+        if self.is_empty() || !record.iter().any(|(_, value)| value.any(&is_secret)) {
+            return self.matches(record);
+        }
+        let mut plain = record.clone();
+        plain.iter_mut().for_each(|(_, value)| secret::reveal(value));
+        self.matches(&plain)
+    }
+
+    /// Why the filter is undecided for `record`.
+    pub fn doubt(&self, record: &Record) -> Option<String> {
+        let condition = self.conditions.iter().find(|one| one.met_by_any(record) == Truth::Undecided)?;
+        Some(condition.doubt(record))
+    }
+
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.conditions.iter().map(|condition| &condition.path)
     }
@@ -110,6 +127,16 @@ impl Condition {
         Truth::all(self.tests.iter().map(|test| test.apply(value, self.kind)))
     }
 
+    /// Like `test`, but a value that is plainly not the expected one fails, even if the claim has a slip.
+    fn expect(&self, value: Option<&Value>) -> Truth {
+        Truth::all(self.tests.iter().map(|test| match (test.apply(value, self.kind), test, value) {
+            (Truth::Undecided, Test::OneOf(values), Some(seen)) if !matches!(seen, Value::Secret(_)) => {
+                Truth::any(values.iter().map(|wanted| equal(seen, wanted, self.kind)))
+            }
+            (truth, ..) => truth,
+        }))
+    }
+
     pub fn met_by_any(&self, record: &Record) -> Truth {
         let mut truth = Truth::No;
         self.path.reach(record, &mut |value| truth = truth.max(self.test(value)));
@@ -119,7 +146,8 @@ impl Condition {
     /// As an `expect`: through a list, every item, and at least one.
     pub fn met_by_all(&self, record: &Record) -> Truth {
         let mut truth = None;
-        self.path.reach(record, &mut |value| truth = Some(self.test(value).min(truth.unwrap_or(Truth::Yes))));
+        self.path
+            .reach(record, &mut |value| truth = Some(self.expect(value).min(truth.unwrap_or(Truth::Yes))));
         truth.unwrap_or(Truth::No)
     }
 
@@ -144,6 +172,11 @@ impl Condition {
             None => format!("{field} is absent"),
             Some(Value::Secret(_)) => format!("{field} is secret, so only $exists can test it"),
             Some(Value::Unreadable(cause)) => format!("{field} could not be read: {cause}"),
+            Some(value)
+                if let Some(slip) = self.operands().find_map(|wanted| slip(value, wanted, self.kind)) =>
+            {
+                format!("{field} {slip}")
+            }
             Some(value) => {
                 let advice =
                     if self.kind == Kind::NamedLikeVersion { "; versions compare as strings" } else { "" };
@@ -159,7 +192,11 @@ impl Test {
         let needs = |what: &str| Error::bad_input(format!("{} needs {what}", quote(name)));
         let list = || match operand {
             Json::Array(items) => items.iter().map(Value::from).collect(),
-            one => vec![one.into()],
+            // A list that was sent as a string of JSON.
+            one => match one.as_str().and_then(|text| serde_json::from_str(text).ok()) {
+                Some(Value::List(items)) => items,
+                _ => vec![one.into()],
+            },
         };
         let ordered = |side, or_equal| match operand {
             Json::Number(_) | Json::String(_) => Ok(Self::Order { bound: operand.into(), side, or_equal }),
@@ -188,9 +225,13 @@ impl Test {
         }
     }
 
-    fn apply(&self, value: Option<&Value>, kind: Kind) -> Truth {
+    fn apply<'a>(&'a self, value: Option<&Value>, kind: Kind) -> Truth {
         let seen = value.unwrap_or(&Value::Null);
-        let one_of = |values: &[Value]| Truth::any(values.iter().map(|wanted| equal(seen, wanted, kind)));
+        let equals = |wanted| match equal(seen, wanted, kind) {
+            Truth::No if slip(seen, wanted, kind).is_some() => Truth::Undecided,
+            truth => truth,
+        };
+        let one_of = |values: &'a [Value]| Truth::any(values.iter().map(equals));
         match (self, seen) {
             (_, Value::Unreadable(_)) => Truth::Undecided,
             (Self::Exists(wanted), _) => (*wanted != matches!(seen, Value::Null)).into(),
@@ -209,7 +250,22 @@ impl Test {
                 Truth::any(items.iter().map(|i| self.apply(Some(i), kind)))
             }
             (Self::Contains(_) | Self::Regex(_), Value::Null) => Truth::No,
+            // The answer must not turn on the stars themselves, as that of `--password=[^*]` would.
+            (Self::Contains(_) | Self::Regex(_), Value::Secret(_)) => {
+                let shown = seen.to_string();
+                let [masked, filled] = [shown.as_str(), &shown.replace(secret::MASK, "x0X")]
+                    .map(|text| self.apply(Some(&text.into()), kind));
+                let guesses = matches!(self, Self::Contains(Value::Text(part)) if secret::mask_text(part).is_some_and(|part| shown.contains(&part)));
+                if masked == Truth::No && (filled != Truth::No || guesses) {
+                    Truth::Undecided
+                } else {
+                    masked
+                }
+            }
             (Self::Contains(wanted), _) => match (seen.spelling(), wanted.spelling()) {
+                (Some(text), Some(part)) if kind == Kind::Caseless => {
+                    text.to_lowercase().contains(&part.to_lowercase()).into()
+                }
                 (Some(text), Some(part)) => text.contains(&*part).into(),
                 _ => Truth::Undecided,
             },

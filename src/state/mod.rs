@@ -18,6 +18,7 @@ pub(crate) mod spelling;
 pub(crate) mod tests;
 pub(crate) mod text;
 pub(crate) mod time;
+pub(crate) mod typed;
 mod value;
 mod version;
 

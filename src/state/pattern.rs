@@ -2,6 +2,8 @@
 //!
 //! A cursor follows many patterns at once down a record. Lists are no step, so paths pass through them.
 
+use super::{Record, Value};
+
 /// What is left of each pattern that may still match, with the tag that it was given.
 #[derive(Clone, Debug)]
 pub(crate) struct Cursor<'a, T>(Vec<(T, &'a str)>);
@@ -43,6 +45,44 @@ impl<'a, T: Copy> Cursor<'a, T> {
     pub fn alive(&self) -> impl Iterator<Item = T> {
         self.0.iter().map(|(tag, _)| *tag)
     }
+}
+
+impl<T: Copy> Cursor<'_, T> {
+    /// Calls `change` on each value of `record` at which a pattern ends.
+    pub fn update(&self, record: &mut Record, change: &mut impl FnMut(T, &mut Value)) {
+        let whole = self.here().next();
+        for (key, value) in record.iter_mut().filter(|_| !self.0.is_empty()) {
+            let next = self.step(key);
+            match whole.or_else(|| next.here().next()) {
+                Some(tag) => change(tag, value),
+                None => next.update_within(value, change),
+            }
+        }
+    }
+
+    fn update_within(&self, value: &mut Value, change: &mut impl FnMut(T, &mut Value)) {
+        match value {
+            Value::Map(record) => self.update(record, change),
+            Value::List(items) => items.iter_mut().for_each(|item| self.update_within(item, change)),
+            _ => {}
+        }
+    }
+}
+
+/// Whether `pattern` leads to a field of `record`.
+pub(crate) fn is_in(pattern: &str, record: &Record) -> bool {
+    fn within(cursor: &Cursor<'_, ()>, record: &Record) -> bool {
+        cursor.here().next().is_some() || record.iter().any(|(key, value)| reaches(&cursor.step(key), value))
+    }
+    fn reaches(cursor: &Cursor<'_, ()>, value: &Value) -> bool {
+        match value {
+            _ if cursor.0.is_empty() || cursor.here().next().is_some() => !cursor.0.is_empty(),
+            Value::Map(record) => within(cursor, record),
+            Value::List(items) => items.iter().any(|item| reaches(cursor, item)),
+            _ => false,
+        }
+    }
+    within(&Cursor::new([((), pattern)]), record)
 }
 
 /// A key may have dots of its own, so it is matched as a prefix.

@@ -6,11 +6,12 @@ use jiff::Timestamp;
 use serde_json::Number;
 
 use super::version::Version;
-use super::{Kind, Value, number, time};
+use super::{Kind, Value, number, time, typed};
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum SortKey {
     Number(ByValue),
+    Quantity(i128),
     Time(Timestamp),
     Version(Version),
     Text(String),
@@ -22,7 +23,7 @@ impl SortKey {
     pub fn new(value: Option<&Value>, kind: Kind) -> Self {
         let value = match value {
             None | Some(Value::Null | Value::Unreadable(_)) => return Self::Nothing,
-            Some(Value::Number(n)) if kind != Kind::NamedLikeVersion => {
+            Some(Value::Number(n)) if matches!(kind, Kind::Plain | Kind::NamedLikeTag | Kind::Number) => {
                 return Self::Number(ByValue(n.clone()));
             }
             Some(value) => value,
@@ -31,9 +32,12 @@ impl SortKey {
         let as_version = || Version::parse(&text).map(Self::Version);
         let as_number = || number::parse(&text).map(|n| Self::Number(ByValue(n)));
         let key = match kind {
-            Kind::Commit => None,
-            Kind::NamedLikeVersion => as_version().or_else(as_number),
-            Kind::Plain => as_number().or_else(as_version),
+            Kind::Commit | Kind::Image => None,
+            Kind::Caseless => Some(Self::Text(text.to_lowercase())),
+            Kind::Quantity => typed::quantity(&text).map(Self::Quantity),
+            Kind::Time => typed::instant(value).map(Self::Time),
+            Kind::NamedLikeVersion | Kind::NamedLikeTag | Kind::Version => as_version().or_else(as_number),
+            Kind::Plain | Kind::Number => as_number().or_else(as_version),
         };
         key.or_else(|| time::parse(&text).map(Self::Time)).unwrap_or(Self::Text(text))
     }

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::Truth::{No, Undecided, Yes};
 use super::claim::{Claim, Count, Tally, Verdict};
-use super::{Domain, Evidence, Filter, Json, Record, Truth, Value, secret};
+use super::{Domain, Evidence, Filter, Json, Kind, Record, Truth, Value, secret, typed};
 
 pub(crate) fn seeded() -> Config {
     Config { cases: 400, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
@@ -134,6 +134,46 @@ fn paths_reach_through_lists_and_prefer_literal_keys() {
 }
 
 #[test]
+fn a_slip_in_a_test_never_passes() {
+    check(json!(["x"]), json!("x"), Undecided);
+    check(json!(["x"]), json!({"$nin": ["x"]}), Undecided);
+    check(json!(["x"]), json!({"$ne": "y"}), Yes);
+    check(json!("ok"), json!({"$ne": ["ok", "x"]}), Undecided);
+    check(json!("a"), json!({"$nin": r#"["a","b"]"#}), No);
+    check(json!("run --password=hunter2"), json!({"$regex": "--password=[^*]"}), Undecided);
+    check(json!("run --password=hunter2"), json!({"$contains": "--password=guess"}), Undecided);
+    check(json!("run --password=hunter2"), json!({"$contains": "nginx"}), No);
+    assert_eq!(filter(&json!({"v": "x"})).conditions[0].met_by_all(&record(&json!({"v": ["x"]}))), No);
+    assert_eq!(
+        filter(&json!({"rate": {"$gt": "0.5"}})).matches(&record(&json!({"rate": "0.25"}))),
+        Undecided
+    );
+    check(json!("1.10"), json!({"$gt": "1.9"}), Yes);
+    for short in ["abc12", "HEAD"] {
+        assert!(super::compare::slip(&"abc1234def".into(), &short.into(), Kind::Commit).is_some());
+    }
+}
+
+#[test]
+fn typed_values_are_equal_however_they_are_spelt() {
+    for (kind, a, same, other) in [
+        (Kind::Number, "007", "7.0", "70"),
+        (Kind::Version, "v1.2", "1.2.0", "1.2.0+build"),
+        (Kind::Quantity, "1Gi", "1024Mi", "1G"),
+        (Kind::Quantity, "0.5", "500m", "500M"),
+        (Kind::Quantity, "12e6", "12M", "12E"),
+        (Kind::Time, "2026-01-01 00:00:00", "2026-01-01T01:00:00+01:00", "2026-01-01T01:00:00Z"),
+        (Kind::Image, "redis", "docker.io/library/redis:latest", "quay.io/redis"),
+        (Kind::Image, "localhost:5000/a", "localhost:5000/a:latest", "a"),
+        (Kind::Image, "a:1@sha256:f", "a@sha256:f", "a:1"),
+        (Kind::Caseless, "Émile", "éMILE", "emile"),
+    ] {
+        let equal = |b: &str| super::compare::equal(&a.into(), &b.into(), kind);
+        assert_eq!((equal(same), equal(other)), (Yes, No), "{a}");
+    }
+}
+
+#[test]
 fn a_malformed_test_is_refused_with_its_cause() {
     for (test, cause) in [
         (json!({"$gtt": 1}), "did you mean `$gt`"),
@@ -160,6 +200,15 @@ fn secrets_are_masked_wherever_they_stand() {
         json!({"command": "curl -H 'Authorization: Bearer hunter2' h"}),
         json!({"env": [{"name": "DB_PASSWORD", "value": "hunter2"}]}),
         json!({"pem": "-----BEGIN RSA PRIVATE KEY-----\nhunter2\n-----END RSA PRIVATE KEY-----"}),
+        json!({"passwords": {"alice": "hunter2"}}),
+        json!({"secrets": {"db": {"value": "hunter2"}}}),
+        json!({"refresh_tokens": ["hunter2"]}),
+        json!({"setting": "db_password", "value": "hunter2"}),
+        json!({"header": "authorization: bearer hunter2"}),
+        json!({"connection": "Password=a hunter2;Server=x"}),
+        json!({"dsn": "me:hunter2@tcp(db)/x"}),
+        json!({"command": "curl -s -u me:hunter2 h"}),
+        json!({"command": "/usr/bin/mysql -phunter2"}),
         json!({"kind": "Secret", "data": {"anything": "hunter2"}}),
         json!({"settings": r#"{"auth_token":"hunter2"}"#}),
     ] {
@@ -204,8 +253,25 @@ proptest! {
     }
 
     #[test]
+    fn versions_order_as_their_numbers(a in prop::array::uniform3(0..12_u8), b in prop::array::uniform3(0..12_u8), v in "v?", preview in "(-rc1|rc1|-beta[.]2)?") {
+        let spell = |[x, y, z]: [u8; 3]| format!("{x}.{y}.{z}");
+        let order = super::compare::order(&format!("{v}{}{preview}", spell(a)).into(), &spell(b).into(), Kind::Version);
+        prop_assert_eq!(order, Some((a, preview.is_empty()).cmp(&(b, true))));
+    }
+
+    #[test]
+    fn a_quantity_is_the_same_in_the_next_unit(n in 0..1_000_000_i64, at in 0..4_usize, junk in "[0-9eEKim.+-]{0,45}") {
+        for (units, step) in [(["m", "", "k", "M", "G"], 1000), (["", "Ki", "Mi", "Gi", "Ti"], 1024)] {
+            let large = typed::quantity(&format!("{n}.5{}", units[at + 1]));
+            prop_assert!(large.is_some());
+            prop_assert_eq!(large, typed::quantity(&format!("{}{}", n * step + step / 2, units[at])));
+        }
+        prop_assert!(typed::quantity(&junk).is_none() || junk.contains(|c: char| c.is_ascii_digit()));
+    }
+
+    #[test]
     fn ordering_is_the_same_from_both_sides(a in scalar(), b in scalar()) {
-        let order = |a: &Json, b: &Json| super::compare::order(&a.into(), &b.into(), super::Kind::Plain);
+        let order = |a: &Json, b: &Json| super::compare::order(&a.into(), &b.into(), Kind::Plain);
         prop_assert_eq!(order(&a, &b), order(&b, &a).map(std::cmp::Ordering::reverse));
     }
 
@@ -237,6 +303,6 @@ proptest! {
         let masked = secret::mask_text(&text);
         prop_assert!(masked.is_none_or(|masked| masked.contains("***")));
         let value = Value::from(text);
-        prop_assert!(super::compare::order(&value, &"1.0".into(), super::Kind::Plain).is_none() || value.to_string().contains('1'));
+        prop_assert!(super::compare::order(&value, &"1.0".into(), Kind::Plain).is_none() || value.to_string().contains('1'));
     }
 }

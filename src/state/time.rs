@@ -28,6 +28,11 @@ fn signed_duration(text: &str) -> Option<SignedDuration> {
     span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()
 }
 
+/// A length of time such as `15m` or `2d`.
+pub(crate) fn duration(text: &str) -> Option<std::time::Duration> {
+    signed_duration(&format!("+{text}"))?.try_into().ok()
+}
+
 /// To the second, in UTC.
 pub(crate) fn show(time: Timestamp) -> String {
     format!("{time:.0}")

@@ -1,17 +1,16 @@
-//! Runs the reconcilers and the rules, for `state_reconcile` and for the digest.
+//! Runs the reconcilers and the rules and applies the waivers, for `state_reconcile` and for the digest.
 
 use super::judge::Judgement;
 use super::snapshot::Snapshot;
-use super::{Rule, RuleTest, side_by_side};
-use crate::reconcile::{Check, Difference, Drift, DriftKind, Findings};
-use crate::state::claim::{Claim, Failure, Verdict};
+use super::{Rule, RuleTest, rules, side_by_side};
+use crate::reconcile::{Check, Drift, DriftKind, Findings, Waiver};
+use crate::state::Error;
 use crate::state::spelling::quote;
-use crate::state::{Error, Value};
 
 pub(super) const NOTHING_TO_CHECK: &str = "no reconciler and no checked rule";
 
 #[derive(Default)]
-pub(super) struct Report {
+pub(super) struct Report<'a> {
     /// Whether there was anything to check.
     pub attempted: bool,
     pub checked: u64,
@@ -20,6 +19,9 @@ pub(super) struct Report {
     pub unknown: Vec<(String, String)>,
     /// The checks that were left out because they are on demand.
     pub deferred: Vec<String>,
+    pub waived: Vec<(Drift, &'a Waiver)>,
+    /// About waivers that have expired or cover nothing.
+    pub notes: Vec<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -32,69 +34,113 @@ pub(super) enum Scope<'a> {
 
 #[derive(Clone, Copy)]
 enum Job<'a> {
-    Check(&'a dyn Check),
-    Claim(&'a Rule, &'a Claim, bool),
+    Reconciler(&'a dyn Check),
+    Rule(&'a Rule),
 }
 
 impl<'a> Job<'a> {
-    fn of(rule: &'a Rule) -> Option<Self> {
-        match &rule.test {
-            RuleTest::Claim { claim, allow_empty } => Some(Self::Claim(rule, claim, *allow_empty)),
-        }
-    }
-
-    /// Its own domain first, then those that it reads.
-    fn domains(self) -> Vec<&'a str> {
-        match self {
-            Self::Check(check) => [check.name()].into_iter().chain(check.inputs()).collect(),
-            Self::Claim(_, claim, _) => vec![&claim.domain, &claim.domain],
-        }
-    }
-
     fn name(self) -> &'a str {
         match self {
-            Self::Check(check) => check.name(),
-            Self::Claim(rule, ..) => &rule.name,
+            Self::Reconciler(check) => check.name(),
+            Self::Rule(rule) => &rule.name,
         }
+    }
+
+    /// The domains that it reads. Prose reads none.
+    fn inputs(self) -> Vec<&'a str> {
+        match self {
+            Self::Reconciler(check) => check.inputs(),
+            Self::Rule(Rule { test: RuleTest::Check(check), .. }) => check.inputs(),
+            Self::Rule(Rule { test: RuleTest::Claim { claim, .. }, .. }) => vec![&claim.domain],
+            Self::Rule(Rule { test: RuleTest::Prose, .. }) => Vec::new(),
+        }
+    }
+
+    /// The `domain` of what it finds.
+    fn domain(self) -> &'a str {
+        match self {
+            Self::Reconciler(check) => check.name(),
+            Self::Rule(_) => self.inputs().first().copied().unwrap_or_default(),
+        }
+    }
+
+    fn run(self, snapshot: &Snapshot<'_>) -> Findings {
+        let run = |check: &dyn Check| {
+            let found = snapshot.with_inputs(check, |inputs, deadline| check.run(inputs, deadline));
+            found.unwrap_or_else(|error| Findings { unknown: vec![error.to_string()], ..Findings::default() })
+        };
+        let rule = match self {
+            Self::Reconciler(check) => return run(check),
+            Self::Rule(rule) => rule,
+        };
+        let mut findings = match &rule.test {
+            RuleTest::Prose => Findings::default(),
+            RuleTest::Check(check) => run(check.as_ref()),
+            RuleTest::Claim { claim, allow_empty } => {
+                rules::findings(rule, claim, *allow_empty, Judgement::of(snapshot, claim, usize::MAX))
+            }
+        };
+        findings.unknown.iter_mut().for_each(|cause| *cause = format!("rule {}: {cause}", quote(&rule.name)));
+        findings
     }
 }
 
-impl Report {
-    pub fn of(snapshot: &Snapshot<'_>, scope: Scope<'_>) -> Result<Self, Error> {
+impl<'a> Report<'a> {
+    pub fn of(snapshot: &Snapshot<'a>, scope: Scope<'_>) -> Result<Self, Error> {
         let system = snapshot.system;
-        let checks = system.checks.iter().map(|check| Job::Check(check.as_ref()));
-        let mut jobs: Vec<Job<'_>> = checks.chain(system.rules.iter().filter_map(Job::of)).collect();
-        let mut report = Self::default();
-        match scope {
-            Scope::All => {}
-            Scope::Usual => jobs.retain(|job| {
-                let is_on_demand =
-                    |name: &&str| snapshot.find(name).is_ok_and(|entry| snapshot.is_on_demand(&entry));
-                let defer = job.domains()[1..].iter().any(is_on_demand);
-                report.deferred.extend(defer.then(|| job.name().to_owned()));
-                !defer
-            }),
-            Scope::Domain(name) => {
-                let full = |name: &str| snapshot.find(name).map(|entry| snapshot.qualified(&entry));
-                let wanted = full(name);
-                let is_wanted = |other: &&str| {
-                    *other == name || full(other).ok().is_some_and(|o| wanted.as_ref().ok() == Some(&o))
+        let reconcilers = system.checks.iter().map(|check| Job::Reconciler(check.as_ref()));
+        let all =
+            reconcilers.chain(system.rules.iter().map(Job::Rule)).filter(|job| !job.inputs().is_empty());
+        let full = |name: &str| snapshot.find(name).map(|entry| snapshot.qualified(&entry));
+        let (jobs, left_out): (Vec<Job<'_>>, Vec<_>) = all.partition(|job| match scope {
+            Scope::All => true,
+            Scope::Usual => !job
+                .inputs()
+                .iter()
+                .flat_map(|name| snapshot.find(name))
+                .any(|entry| snapshot.is_on_demand(&entry)),
+            Scope::Domain(wanted) => {
+                let is_wanted = |name: &&str| {
+                    *name == wanted
+                        || full(name).is_ok_and(|name| full(wanted).is_ok_and(|wanted| wanted == name))
                 };
-                jobs.retain(|job| job.name() == name || job.domains().iter().any(is_wanted));
-                if jobs.is_empty() {
-                    wanted?;
-                }
+                job.name() == wanted || job.inputs().iter().any(is_wanted)
             }
+        });
+        let mut report = Self { attempted: !jobs.is_empty(), ..Self::default() };
+        match scope {
+            Scope::Domain(wanted) if jobs.is_empty() => _ = full(wanted)?,
+            Scope::Usual => report.deferred = left_out.iter().map(|job| job.name().to_owned()).collect(),
+            _ => {}
         }
-        report.attempted = !jobs.is_empty();
-        for (job, findings) in jobs.iter().zip(side_by_side(&jobs, |job| run(snapshot, *job))) {
+        for (job, findings) in jobs.iter().zip(side_by_side(&jobs, |job| job.run(snapshot))) {
             report.checked += findings.checked;
             report.drift.extend(findings.drift);
-            report
-                .unknown
-                .extend(findings.unknown.into_iter().map(|cause| (job.domains()[0].to_owned(), cause)));
+            report.unknown.extend(findings.unknown.into_iter().map(|cause| (job.domain().to_owned(), cause)));
         }
+        report.waive(&system.waivers, &left_out);
         Ok(report)
+    }
+
+    fn waive(&mut self, waivers: &'a [Waiver], left_out: &[Job<'_>]) {
+        let today = jiff::tz::TimeZone::UTC.to_datetime(jiff::Timestamp::now()).date();
+        for waiver in waivers {
+            // What it is about may be in a part that was not looked at.
+            let unseen = left_out
+                .iter()
+                .map(|job| job.domain())
+                .chain(self.unknown.iter().map(|(domain, _)| domain.as_str()));
+            let may_cover = { unseen }.any(|domain| waiver.domain.as_ref().is_none_or(|own| own == domain));
+            if waiver.until < today {
+                self.notes.push(format!("the waiver for {} expired on {}", waiver.label(), waiver.until));
+                continue;
+            }
+            let covered = waiver.take(&mut self.drift);
+            if covered.is_empty() && !may_cover {
+                self.notes.push(format!("the waiver for {} covers nothing", waiver.label()));
+            }
+            self.waived.extend(covered.into_iter().map(|drift| (drift, waiver)));
+        }
     }
 
     pub fn verdict(&self) -> &'static str {
@@ -111,58 +157,4 @@ impl Report {
             |kind: DriftKind| (kind.name(), self.drift.iter().filter(|drift| drift.kind == kind).count());
         DriftKind::ALL.into_iter().map(count).filter(|(_, count)| *count > 0)
     }
-}
-
-fn run(snapshot: &Snapshot<'_>, job: Job<'_>) -> Findings {
-    match job {
-        Job::Check(check) => snapshot
-            .with_inputs(check, |inputs, deadline| check.run(inputs, deadline))
-            .unwrap_or_else(|error| Findings { unknown: vec![error.to_string()], ..Findings::default() }),
-        Job::Claim(rule, claim, allow_empty) => {
-            let mut findings =
-                check_rule(rule, claim, allow_empty, Judgement::of(snapshot, claim, usize::MAX));
-            findings
-                .unknown
-                .iter_mut()
-                .for_each(|cause| *cause = format!("rule {}: {cause}", quote(&rule.name)));
-            findings
-        }
-    }
-}
-
-fn check_rule(rule: &Rule, claim: &Claim, allow_empty: bool, judgement: Judgement) -> Findings {
-    let violation =
-        |key: &str, fields| Drift { fields, ..Drift::violation(&rule.name, &claim.domain, key, &rule.text) };
-    let of_record = |failure: Failure| {
-        let fields = failure.mismatches.into_iter();
-        let fields = fields.map(|one| Difference {
-            field: one.field,
-            declared: (&one.expected).into(),
-            observed: one.actual,
-        });
-        violation(&failure.label, fields.collect())
-    };
-    let mut findings =
-        Findings { checked: u64::from(judgement.verdict != Verdict::Unknown), ..Findings::default() };
-    match judgement.verdict {
-        Verdict::Holds => {}
-        Verdict::Unknown => findings.unknown.extend(judgement.reason),
-        Verdict::Fails if judgement.failed > 0 => {
-            findings.drift.extend(judgement.failures.into_iter().map(of_record));
-            findings.unknown.extend(judgement.doubt);
-        }
-        // Renaming a service must not switch its rule off.
-        Verdict::Fails if !claim.expect.is_empty() && claim.count.is_none() => {
-            findings.unknown.extend((!allow_empty).then(|| "it matches no record".to_owned()));
-        }
-        Verdict::Fails => {
-            let declared = claim
-                .count
-                .as_ref()
-                .map_or_else(|| "at least 1".into(), |count| Value::from(count.written()));
-            let count = Difference { field: "count".into(), declared, observed: judgement.matched.into() };
-            findings.drift.push(violation(&rule.name, vec![count]));
-        }
-    }
-    findings
 }

@@ -7,7 +7,7 @@ use super::{Mounted, Rule, RuleTest, System};
 use crate::digest::DigestPolicy;
 use crate::provider::sides::{DECLARED, OBSERVED, Sides};
 use crate::provider::{Reconciler, Source, StateProvider};
-use crate::reconcile::{Check, Pairing};
+use crate::reconcile::{Check, Pairing, Waiver};
 use crate::state::spelling::quote;
 use crate::state::{Error, Path};
 
@@ -27,6 +27,8 @@ impl Default for SystemBuilder {
             checks: Vec::new(),
             joins: Vec::new(),
             rules: Vec::new(),
+            waivers: Vec::new(),
+            recent: Default::default(),
             digest: Default::default(),
             timeout: Duration::from_secs(10),
         };
@@ -43,7 +45,7 @@ impl SystemBuilder {
 
     /// Adds a provider's domains. If two providers offer one domain, each is reached as `NAME.DOMAIN`.
     pub fn provider(mut self, name: &str, provider: impl StateProvider + 'static) -> Self {
-        self.mount(name, None, Arc::new(provider) as Arc<dyn StateProvider>);
+        self.mount(&self.free_name(name), None, Arc::new(provider) as Arc<dyn StateProvider>);
         self
     }
 
@@ -54,12 +56,14 @@ impl SystemBuilder {
         if key.is_empty() {
             self.mistake.get_or_insert(Error::bad_input(format!("reconciler {} has no key", quote(name))));
         }
-        let source = self.mount(name, None, Arc::new(Sides(reconciler)) as Arc<dyn StateProvider>);
+        let source = self.free_name(name);
+        self.mount(&source, None, Arc::new(Sides(reconciler)) as Arc<dyn StateProvider>);
         self.pairing(Pairing {
             name: name.to_owned(),
             declared: format!("{source}.{DECLARED}"),
             observed: format!("{source}.{OBSERVED}"),
             key: key.iter().map(|part| Path::new(part)).collect(),
+            orphans: Some(Default::default()),
             ..Pairing::default()
         });
         self
@@ -69,7 +73,7 @@ impl SystemBuilder {
     pub fn rule(mut self, name: &str, text: &str, claim: serde_json::Value) -> Self {
         match super::claim(claim) {
             Ok(claim) => {
-                let test = RuleTest::Claim { claim, allow_empty: false };
+                let test = RuleTest::Claim { claim: Box::new(claim), allow_empty: false };
                 self.add_rule(Rule { name: name.to_owned(), text: text.to_owned(), test });
             }
             Err(error) => _ = self.mistake.get_or_insert(error.at(format_args!("rule {}", quote(name)))),
@@ -98,21 +102,24 @@ impl SystemBuilder {
         self.mistake.map_or(Ok(self.system), Err)
     }
 
-    /// Gives the name that qualifies the source's domains: `name`, or `name2` if that is taken.
-    pub(crate) fn mount(
-        &mut self,
-        name: &str,
-        label: Option<String>,
-        source: impl Source + 'static,
-    ) -> String {
-        let mut free = name.to_owned();
-        let mut number = 1;
-        while self.system.sources.iter().any(|source| source.name == free) {
-            number += 1;
-            free = format!("{name}{number}");
-        }
-        self.system.sources.push(Mounted { name: free.clone(), label, source: Box::new(source) });
-        free
+    /// `name`, or `name2` if a source has that.
+    pub(crate) fn free_name(&self, name: &str) -> String {
+        let is_free = |name: &String| self.system.sources.iter().all(|source| source.name != *name);
+        [name.to_owned()]
+            .into_iter()
+            .chain((2..).map(|number| format!("{name}{number}")))
+            .find(is_free)
+            .unwrap_or_default()
+    }
+
+    /// `name` qualifies the source's domains.
+    pub(crate) fn mount(&mut self, name: &str, label: Option<String>, source: impl Source + 'static) {
+        self.system.sources.push(Mounted {
+            name: name.to_owned(),
+            label,
+            source: Box::new(source),
+            offered: Default::default(),
+        });
     }
 
     pub(crate) fn check(&mut self, check: impl Check + 'static) {
@@ -123,6 +130,10 @@ impl SystemBuilder {
         let pairing = Arc::new(pairing);
         self.system.joins.push((pairing.domain(), pairing.clone()));
         self.system.checks.push(pairing);
+    }
+
+    pub(crate) fn waiver(&mut self, waiver: Waiver) {
+        self.system.waivers.push(waiver);
     }
 
     pub(crate) fn add_rule(&mut self, rule: Rule) {

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::side_by_side;
 use super::snapshot::Snapshot;
 use super::tools::Tool;
-use crate::provider::View;
+use crate::provider::{View, lock};
 use crate::reconcile::Pairing;
 use crate::state::spelling::{quote, suggest};
 use crate::state::{Class, Domain, Error, Evidence, Json, Path, Reading, Record, Value, record};
@@ -61,6 +61,15 @@ impl Snapshot<'_> {
             |entry: &Entry<'_>| matches!(entry.origin, Origin::Join(own) if Some(own.name.as_str()) == join);
         let found: Vec<_> =
             self.listed().filter(|entry| entry.domain.name == name && !is_own(entry)).collect();
+        // While one of two sources is down, the name must not quietly come to mean the other's domain.
+        let offered = |source: &usize| {
+            lock(&self.system.sources[*source].offered).iter().any(|domain| domain.name == name)
+        };
+        if let Some(failure) =
+            (0..self.system.sources.len()).filter(offered).find_map(|source| self.view(source).err())
+        {
+            return Err(failure);
+        }
         match found[..] {
             [entry] => Ok(entry),
             [] => Err(self.not_found(name)),

@@ -12,6 +12,8 @@ pub(super) struct Judgement {
     pub matched: u64,
     pub failed: u64,
     pub failures: Vec<Failure>,
+    /// The offset at which a query finds the next failure.
+    pub rest_from: Option<u64>,
     pub examples: Vec<Record>,
     /// Why more records might fail than are known to.
     pub doubt: Option<String>,
@@ -28,6 +30,7 @@ impl Judgement {
             matched: 0,
             failed: 0,
             failures: Vec::new(),
+            rest_from: None,
             examples: Vec::new(),
             doubt: None,
             evidence: None,
@@ -53,6 +56,7 @@ impl Judgement {
             matched: tally.matched,
             failed: tally.failed,
             failures: tally.failures,
+            rest_from: tally.rest_from,
             examples: tally.examples,
             doubt: tally.doubt.or_else(|| scanned.evidence.gap.clone()),
             evidence: Some(scanned.evidence),

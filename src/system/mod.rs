@@ -11,12 +11,14 @@ mod page;
 mod query;
 mod reconcile;
 pub(crate) mod resources;
+mod rules;
 mod snapshot;
 pub(crate) mod tools;
 mod verify;
 
-use std::sync::Arc;
-use std::time::Duration;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
 
@@ -25,10 +27,10 @@ pub(crate) use self::arguments::claim;
 pub use self::builder::SystemBuilder;
 use self::tools::Tool;
 use crate::digest::{Budget, Digest, DigestPolicy, Layout};
-use crate::provider::Source;
-use crate::reconcile::{Check, Pairing};
+use crate::provider::{Source, side_by_side};
+use crate::reconcile::{Check, Pairing, Waiver};
 use crate::state::claim::Claim;
-use crate::state::{Cancel, Domain, Error, Json, text};
+use crate::state::{Cancel, Domain, Error, Json, Reading, text};
 
 /// Sources, reconcilers and rules: everything that the tools answer from.
 pub struct System {
@@ -37,6 +39,9 @@ pub struct System {
     checks: Vec<Arc<dyn Check>>,
     joins: Vec<(Domain, Arc<Pairing>)>,
     rules: Vec<Rule>,
+    waivers: Vec<Waiver>,
+    /// The last readings of the domains that have a `ttl`, by qualified name.
+    recent: Mutex<HashMap<String, (Instant, Arc<Reading>)>>,
     digest: IndexMap<String, DigestPolicy>,
     timeout: Duration,
 }
@@ -47,6 +52,8 @@ struct Mounted {
     /// What the digest calls a system that has no name of its own.
     label: Option<String>,
     source: Box<dyn Source>,
+    /// Its domains when it could last be opened.
+    offered: Mutex<Arc<[Domain]>>,
 }
 
 pub(crate) struct Rule {
@@ -56,7 +63,9 @@ pub(crate) struct Rule {
 }
 
 pub(crate) enum RuleTest {
-    Claim { claim: Claim, allow_empty: bool },
+    Prose,
+    Claim { claim: Box<Claim>, allow_empty: bool },
+    Check(Box<dyn Check>),
 }
 
 /// What a front end gives to one call.
@@ -110,27 +119,4 @@ impl System {
             }
         })
     }
-}
-
-/// `work` on each item, side by side, with the results in order.
-fn side_by_side<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    use std::sync::atomic::{AtomicUsize, Ordering};
-    const MOST_THREADS: usize = 32;
-    let next = AtomicUsize::new(0);
-    let worker = || {
-        let take = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&at| at < items.len());
-        std::iter::from_fn(take).map(|at| (at, work(&items[at]))).collect::<Vec<_>>()
-    };
-    let mut results = std::thread::scope(|scope| {
-        // If no thread can be had, this one does all the work.
-        let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, worker).ok();
-        let helpers: Vec<_> = (1..items.len().min(MOST_THREADS)).filter_map(spawn).collect();
-        let mut results = worker();
-        for helper in helpers {
-            results.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        }
-        results
-    });
-    results.sort_by_key(|(at, _)| *at);
-    results.into_iter().map(|(_, result)| result).collect()
 }

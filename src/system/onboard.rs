@@ -24,7 +24,7 @@ struct Sample {
 
 pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Result<Reply, Error> {
     let budget = arguments.whole("budget").map_or(call.budget, Budget::tokens);
-    let snapshot = Snapshot::new(system, call.cancel);
+    let snapshot = Snapshot::new(system, call.cancel).reusing();
     let catalogue = snapshot.catalogue();
     let (report, samples) = std::thread::scope(|scope| {
         let report = scope.spawn(|| Report::of(&snapshot, Scope::Usual));
@@ -46,8 +46,8 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
         title: title(&snapshot, &samples),
         unknown,
         summary: summary(&report),
-        drift: drift_lines(&report.drift),
-        drift_total: report.drift.len(),
+        drift: drift_lines(&report.drift).into_iter().chain(report.notes.iter().cloned()).collect(),
+        drift_total: report.drift.len() + report.notes.len(),
         tables: samples.into_iter().map(|sample| sample.table).collect(),
         rules: rules
             .map(|r| if r.checked { r.text } else { format!("{} (not checked)", clip(&r.text, 200)) })
@@ -157,6 +157,9 @@ fn title(snapshot: &Snapshot<'_>, samples: &[Sample]) -> String {
     {
         title += &format!(" ({} written {} ago)", oldest.source, time::age(oldest.as_of));
     }
+    if let Some((seconds, domain)) = snapshot.reused() {
+        title += &format!(" ({domain} read {seconds}s ago)");
+    }
     title
 }
 
@@ -198,6 +201,9 @@ fn summary(report: &Report) -> String {
         parts.push(if parts.is_empty() { "unknown" } else { "the rest unknown" }.into());
     } else if parts.is_empty() && report.attempted {
         parts.push(format!("none in {} checked", report.checked));
+    }
+    if !report.waived.is_empty() {
+        parts.push(format!("{} waived", report.waived.len()));
     }
     if !report.deferred.is_empty() {
         parts.push(format!("not checked (on demand): {}", clip(&report.deferred.join(", "), 200)));

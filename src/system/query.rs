@@ -15,7 +15,7 @@ use crate::provider::{Flow, Hints};
 use crate::state::{Domain, Error, Json, Path, Record, Truth, Value};
 
 pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Result<Json, Error> {
-    let snapshot = Snapshot::new(system, call.cancel);
+    let snapshot = Snapshot::new(system, call.cancel).reusing();
     let (name, filter) = (arguments.domain()?, arguments.filter("filter")?);
     let entry = snapshot.find(name)?;
     let filter = filter.for_domain(entry.domain);
@@ -61,6 +61,9 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
     }
     if undecided > 0 {
         extra["undecided"] = json!(undecided);
+    }
+    if let Some((seconds, _)) = snapshot.reused() {
+        extra["age"] = format!("{seconds}s").into();
     }
     if let Some(gap) = &scanned.evidence.gap {
         extra["incomplete"] = gap.as_str().into();

@@ -8,12 +8,9 @@ use super::snapshot::Snapshot;
 use super::tools::Tool;
 use super::{Call, System, fields};
 use crate::digest::Budget;
-use crate::digest::budget::cut;
-use crate::reconcile::Drift;
+use crate::digest::budget::cut_fields;
+use crate::reconcile::{Drift, Waiver};
 use crate::state::{Error, Filter, Json, Truth, Value};
-
-/// The share of a reply, in characters, that causes may take from the drift.
-const UNKNOWN_LENGTH: usize = 2000;
 
 pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Result<Json, Error> {
     let filter = arguments.filter("filter")?;
@@ -43,20 +40,14 @@ pub(super) fn reply(
     if !report.drift.is_empty() {
         reply["counts"] = report.counts().collect();
     }
-    if !report.unknown.is_empty() {
-        let mut room = budget.bytes().map_or(usize::MAX, |_| UNKNOWN_LENGTH);
-        let item = |(domain, cause): &(String, String)| {
-            let item = json!({"domain": cut(&domain.as_str().into(), 100), "cause": cut(&cause.as_str().into(), room.max(200))});
-            let fits = room > 0;
-            room = room.saturating_sub(item.to_string().len());
-            fits.then_some(item)
-        };
-        let unknown: Vec<Json> = report.unknown.iter().map_while(item).collect();
-        if unknown.len() < report.unknown.len() {
-            reply["unknown_total"] = report.unknown.len().into();
-        }
-        reply["unknown"] = unknown.into();
-    }
+    let waived = |(drift, waiver): &(Drift, &Waiver)| {
+        let (reason, until) = (&waiver.reason, waiver.until.to_string());
+        json!({"kind": drift.kind.name(), "domain": drift.domain, "key": drift.key, "reason": reason, "until": until})
+    };
+    let unknown = report.unknown.iter().map(|(domain, cause)| json!({"domain": domain, "cause": cause}));
+    add_list(&mut reply, "unknown", unknown, budget.share(1500));
+    add_list(&mut reply, "waived", report.waived.iter().map(waived), budget.share(700));
+    add_list(&mut reply, "notes", report.notes.iter().map(|note| note.as_str().into()), budget.share(300));
     let is_listed = |drift: &&Drift| {
         filter.is_empty() || filter.matches(&Value::from(&drift.to_json()).into_record()) == Truth::Yes
     };
@@ -74,4 +65,21 @@ pub(super) fn reply(
         }
         reply
     })
+}
+
+/// Adds as many `items` as fit in `room` bytes, which leaves the rest of the reply to the drift.
+fn add_list(reply: &mut Json, key: &str, items: impl ExactSizeIterator<Item = Json>, mut room: usize) {
+    let total = items.len();
+    let fitting = |item: Json| {
+        let item = (room > 0).then(|| cut_fields(&item, room.max(200) / 2))?;
+        room = room.saturating_sub(item.to_string().len());
+        Some(item)
+    };
+    let shown: Vec<Json> = items.map_while(fitting).collect();
+    if shown.len() < total {
+        reply[format!("{key}_total")] = total.into();
+    }
+    if total > 0 {
+        reply[key] = shown.into();
+    }
 }

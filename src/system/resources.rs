@@ -6,8 +6,7 @@ use super::arguments::Arguments;
 use super::assess::{Report, Scope};
 use super::snapshot::Snapshot;
 use super::tools::Tool;
-use super::{Call, Reply, System};
-use crate::digest::Budget;
+use super::{Call, Reply, RuleTest, System};
 use crate::provider::RuleText;
 use crate::state::text::clip;
 use crate::state::{Error, Filter, Json};
@@ -48,17 +47,11 @@ impl System {
         let mut reply = json!({});
         match resource {
             Resource::Digest => return self.run(Tool::Onboard, Json::Null, call),
-            // A resource has no next page.
-            Resource::Schema => {
-                return self.run(
-                    Tool::Query,
-                    json!({"domain": "_schema"}),
-                    Call { budget: Budget::NONE, ..call },
-                );
-            }
+            Resource::Schema => return self.run(Tool::Query, json!({"domain": "_schema"}), call),
             Resource::Rules => {
                 let rule = |rule: RuleText| json!({"text": rule.text, "checked": rule.checked});
-                reply["rules"] = rules(&snapshot).into_iter().map(rule).collect();
+                let rules: Vec<Json> = rules(&snapshot).into_iter().map(rule).collect();
+                reply = call.budget.page(&rules, |shown| json!({"total": rules.len(), "rules": shown}));
             }
             Resource::Handoff => {
                 reply["last_decision"] =
@@ -77,7 +70,11 @@ impl System {
 }
 
 pub(super) fn rules(snapshot: &Snapshot<'_>) -> Vec<RuleText> {
-    let own = snapshot.system.rules.iter().map(|rule| RuleText { text: rule.text.clone(), checked: true });
+    let own = snapshot
+        .system
+        .rules
+        .iter()
+        .map(|rule| RuleText { text: rule.text.clone(), checked: !matches!(rule.test, RuleTest::Prose) });
     own.chain(snapshot.about().flat_map(|about| about.rules.iter().cloned())).collect()
 }
 

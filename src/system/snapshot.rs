@@ -18,6 +18,9 @@ pub(super) struct Snapshot<'a> {
     cancel: &'a Cancel,
     sources: Vec<Opened>,
     readings: Mutex<HashMap<String, Shared>>,
+    may_reuse: bool,
+    /// The oldest reading that was reused, with its domain.
+    reused: Mutex<Option<(Duration, String)>>,
 }
 
 #[derive(Default)]
@@ -30,7 +33,24 @@ struct Opened {
 impl<'a> Snapshot<'a> {
     pub fn new(system: &'a System, cancel: &'a Cancel) -> Self {
         let sources = system.sources.iter().map(|_| Opened::default()).collect();
-        Self { system, cancel, sources, readings: Mutex::default() }
+        Self {
+            system,
+            cancel,
+            sources,
+            readings: Mutex::default(),
+            may_reuse: false,
+            reused: Mutex::default(),
+        }
+    }
+
+    /// Lets a domain with a `ttl` answer from its last reading. No verdict may rest on such a snapshot.
+    pub fn reusing(self) -> Self {
+        Self { may_reuse: true, ..self }
+    }
+
+    /// The age in seconds and the domain of the oldest reading that was reused.
+    pub fn reused(&self) -> Option<(u64, String)> {
+        lock(&self.reused).clone().map(|(age, name)| (age.as_secs(), name))
     }
 
     pub fn deadline(&self, limit: Option<Duration>) -> Deadline {
@@ -38,7 +58,12 @@ impl<'a> Snapshot<'a> {
     }
 
     pub fn view(&self, source: usize) -> Result<&View, Error> {
-        let open = || Error::catch(|| self.system.sources[source].source.open(&self.deadline(None)));
+        let mounted = &self.system.sources[source];
+        let open = || {
+            let view = Error::catch(|| mounted.source.open(&self.deadline(None)))?;
+            *lock(&mounted.offered) = view.domains.clone();
+            Ok(view)
+        };
         self.sources[source].view.get_or_init(open).as_ref().map_err(Clone::clone)
     }
 
@@ -71,7 +96,24 @@ impl<'a> Snapshot<'a> {
     /// A whole domain, kept for the rest of the call.
     pub fn read(&self, entry: &Entry<'_>) -> Result<Arc<Reading>, Error> {
         let shared = lock(&self.readings).entry(self.qualified(entry)).or_default().clone();
-        shared.get_or_init(|| self.read_anew(entry).map(Arc::new)).clone()
+        shared.get_or_init(|| self.read_or_reuse(entry)).clone()
+    }
+
+    fn read_or_reuse(&self, entry: &Entry<'_>) -> Result<Arc<Reading>, Error> {
+        let Some(ttl) = entry.domain.ttl else { return self.read_anew(entry).map(Arc::new) };
+        let (name, start) = (self.qualified(entry), Instant::now());
+        let recent = lock(&self.system.recent).get(&name).cloned();
+        if let Some((read_at, reading)) =
+            recent.filter(|(read_at, _)| self.may_reuse && read_at.elapsed() < ttl)
+        {
+            let mut oldest = lock(&self.reused);
+            *oldest = oldest.take().max(Some((read_at.elapsed(), entry.domain.name.clone())));
+            return Ok(reading);
+        }
+        lock(&self.system.recent).remove(&name);
+        let reading = Arc::new(self.read_anew(entry)?);
+        lock(&self.system.recent).insert(name, (start, reading.clone()));
+        Ok(reading)
     }
 
     fn read_anew(&self, entry: &Entry<'_>) -> Result<Reading, Error> {
@@ -97,7 +139,11 @@ impl<'a> Snapshot<'a> {
     }
 
     pub fn inputs(&self, check: &dyn Check) -> Result<Vec<Entry<'_>>, Error> {
-        check.inputs().into_iter().map(|name| self.find_except(name, Some(check.name()))).collect()
+        check
+            .inputs()
+            .into_iter()
+            .map(|name| self.find_except(name, check.is_domain().then(|| check.name())))
+            .collect()
     }
 
     /// Reads the inputs of `check` side by side, and hands them to `work`.

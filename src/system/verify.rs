@@ -141,6 +141,9 @@ fn single_reply(judgement: &Judgement, claim: &Claim, budget: Budget) -> Json {
             if !claim.filter.is_empty() {
                 query["filter"] = claim.filter.to_json();
             }
+            if let Some(offset) = judgement.rest_from {
+                query["offset"] = offset.into();
+            }
             offer(&mut reply, Tool::Query.call(query));
         }
         reply

@@ -21,6 +21,8 @@ fn the_exit_status_is_the_verdict() {
         ("verify services name=api --live", 2),
         ("verify --claims report.json", 2),
         ("verify services name", 2),
+        ("verify services name=\"api\" --count 0", 1),
+        ("verify services --expect actual!=stopped,name=api", 2),
         ("query services name=nothing", 0),
         ("query servics", 2),
         ("reconcile", 1),

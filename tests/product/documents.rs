@@ -25,9 +25,14 @@ fn each_command_prints_what_is_shown() {
     scratch.copy_in(&project("corpus"), "corpus");
     let folder = Path::new(BINARY).parent().unwrap().display();
     scratch.env.push(("PATH", format!("{folder}:{}", std::env::var("PATH").unwrap())));
+    // A block whose first line is a comment with a file's name is that file.
+    let file = Regex::new(r"(?ms)^```\w+\n# (\S+)\n(.*?)^```$").unwrap();
+    file.captures_iter(&read(project("docs/instance-file.md")))
+        .for_each(|found| scratch.write(&found[1], &found[2]));
     let mut ran = 0;
-    for block in
-        ["README.md", "docs/command-line.md", "docs/tools.md"].iter().flat_map(|page| blocks(page, "console"))
+    for block in ["README.md", "docs/command-line.md", "docs/tools.md", "docs/instance-file.md"]
+        .iter()
+        .flat_map(|page| blocks(page, "console"))
     {
         for example in format!("\n{block}").split("\n$ ").skip(1) {
             let (command, shown) = example.split_once('\n').unwrap_or((example, ""));
@@ -38,7 +43,7 @@ fn each_command_prints_what_is_shown() {
             ran += 1;
         }
     }
-    assert!(ran >= 6);
+    assert!(ran >= 9);
 }
 
 #[test]

@@ -1,12 +1,20 @@
 //! Drives the real executable and the public library, as users do.
 
 mod command_line;
+mod commands;
 mod demo;
 mod documents;
 mod git;
+mod http;
+mod instance_file;
+mod instances;
 mod layers;
 mod library;
+#[cfg(feature = "postgres")]
+mod postgres;
+mod probes;
 mod protocol;
+mod reconciler;
 mod sqlite;
 mod state_file;
 mod support;

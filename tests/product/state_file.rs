@@ -116,6 +116,11 @@ fn a_name_that_two_sources_offer_must_be_qualified() {
     assert_has(server.error("query", json!({"domain": "users"})), &["`state.users` or `sqlite.users`"]);
     assert_eq!(server.records("sqlite.users"), json!([{"id": 2}]));
     assert_has(server.digest(), &["# state.users (1)"]);
+    scratch.write("state.json", r#"{"users": [], "users": []}"#);
+    assert_has(
+        server.call("verify", json!({"domain": "users", "count": 1})),
+        &["unknown", "`users` comes twice"],
+    );
 }
 
 #[test]

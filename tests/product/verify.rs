@@ -34,6 +34,16 @@ fn a_miss_shows_what_came_closest() {
 }
 
 #[test]
+fn next_leads_to_the_failures_that_were_left_out() {
+    let scratch = Scratch::new();
+    let mut server =
+        scratch.serve_state(json!({"rows": (0..3000).map(|id| json!({"id": id})).collect::<Json>()}));
+    let reply = server.call("verify", json!({"domain": "rows", "expect": {"id": {"$lt": 1000}}}));
+    assert_eq!(reply["failed"], 2000);
+    assert_eq!(server.call("query", reply["next"]["arguments"].clone())["records"][0]["id"], 1005);
+}
+
+#[test]
 fn a_claim_must_assert_something() {
     let scratch = Scratch::new();
     let mut server = stack(&scratch);

@@ -30,7 +30,8 @@ pub(super) struct Installed {
 
 fn start(dir: &Path, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> std::io::Result<Child> {
     let mut command = Command::new("git");
-    command.arg("-C").arg(dir);
+    // Unlike `-uall`, this setting reaches submodules too.
+    command.arg("-C").arg(dir).args(["-c", "status.showUntrackedFiles=all"]);
     command
         .args(["--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false"])
         .args(arguments);

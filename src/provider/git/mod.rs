@@ -31,8 +31,9 @@ struct Session {
 }
 
 impl Git {
-    pub fn new(dir: PathBuf) -> Self {
-        Self { dir, domains: domains().into() }
+    /// `reconciled` says that uncommitted work is drift.
+    pub fn new(dir: PathBuf, reconciled: bool) -> Self {
+        Self { dir, domains: domains(reconciled).into() }
     }
 }
 
@@ -49,7 +50,7 @@ impl Source for Git {
     }
 }
 
-fn domains() -> Vec<Domain> {
+pub(crate) fn domains(reconciled: bool) -> Vec<Domain> {
     let domain = |name, description, fields: &str| {
         Domain::new(name).description(description).fields(fields.split(' ')).typed("commit", Kind::Commit)
     };
@@ -57,10 +58,10 @@ fn domains() -> Vec<Domain> {
     let commits = domain("git_commits", "HEAD's history, newest first", "commit subject author date files");
     vec![
         domain("git_head", "The checkout; ahead and behind are as of the last fetch", head).key(["branch"]),
-        // The drift lines say the same.
         domain("git_status", "Uncommitted files", "path status staged unstaged")
             .key(["path"])
-            .shown(Shown::Named),
+            // Drift lines would say the same.
+            .shown(if reconciled { Shown::Named } else { Shown::Rows(&["path", "status"], 10) }),
         domain("git_branches", "Local branches", "name commit current upstream ahead behind")
             .shown(Shown::Rows(&["name", "upstream", "ahead", "behind"], 8)),
         Domain { streamed: true, open_ended: true, ..commits }
@@ -70,7 +71,7 @@ fn domains() -> Vec<Domain> {
         domain(
             "git_remote",
             "Asks the remote; only this proves a push",
-            "branch commit remote_commit pushed",
+            "branch commit remote_commit pushed remote_branch",
         )
         .key(["branch"])
         .typed("remote_commit", Kind::Commit)
@@ -85,7 +86,7 @@ fn once<T>(cell: &OnceLock<Result<T, Error>>, read: impl FnOnce() -> Result<T, E
 
 impl StateProvider for Session {
     fn list_domains(&self) -> Result<Vec<Domain>, Error> {
-        Ok(domains())
+        Ok(domains(true))
     }
 
     fn query(&self, query: &mut Query<'_>) -> Result<Evidence, Error> {

@@ -18,6 +18,7 @@ pub(super) fn add_records(
     for branch in branches {
         // A branch may follow another local one, under the remote `.`.
         let tracks = branch.tracks.as_ref().filter(|(remote, _)| remote != ".");
+        let mut followed = None;
         let (remote_commit, pushed) = match tracks.map(|(remote, _)| remote).or(usual) {
             None if remotes.is_empty() => (Value::Null, false.into()),
             None => unknown("the branch has no upstream, and no remote is named origin"),
@@ -27,6 +28,9 @@ pub(super) fn add_records(
                     Ok(heads) => {
                         // A branch that was started from another follows that one, but is pushed under its own name.
                         let own = heads.get(&format!("refs/heads/{}", branch.name));
+                        followed = tracks
+                            .map(|(_, name)| name)
+                            .filter(|name| own.is_none() && heads.contains_key(*name));
                         match own.or_else(|| heads.get(&tracks?.1)) {
                             Some(theirs) => (
                                 theirs.as_str().into(),
@@ -38,12 +42,16 @@ pub(super) fn add_records(
                 }
             }
         };
-        query.add(record! {
+        let mut record = record! {
             "branch" => branch.name.as_str(),
             "commit" => branch.commit.as_str(),
             "remote_commit" => remote_commit,
             "pushed" => pushed,
-        });
+        };
+        if let Some(name) = followed {
+            record.set("remote_branch", name.trim_start_matches("refs/heads/"));
+        }
+        query.add(record);
     }
     Ok(())
 }

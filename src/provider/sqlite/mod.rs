@@ -8,31 +8,40 @@ mod schema;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
+use rusqlite::config::DbConfig;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Statement};
 use sha2::{Digest, Sha256};
 
 use self::connection::{Lease, Pool};
-use self::schema::{Relation, Schema, identifier};
+pub(crate) use self::schema::identifier;
+use self::schema::{Relation, Schema};
 use super::{About, Query, Source, StateProvider, View, file, lock};
+use crate::state::spelling::{quote, suggest};
 use crate::state::{Deadline, Domain, Error, Evidence, Record, Text, Value, text};
 
 pub(crate) struct Sqlite {
     pool: Arc<Pool>,
+    statements: Arc<Statements>,
 }
+
+/// SQL from the instance file, by the name under which it is asked for.
+pub(crate) type Statements = HashMap<String, String>;
 
 struct Session {
     name: String,
+    statements: Arc<Statements>,
     schema: Arc<Schema>,
     lease: Mutex<Lease>,
 }
 
 impl Sqlite {
-    pub fn new(path: PathBuf) -> Self {
-        Self { pool: Arc::new(Pool::new(path)) }
+    pub fn new(path: PathBuf, statements: Statements) -> Self {
+        Self { pool: Arc::new(Pool::new(path)), statements: statements.into() }
     }
 }
 
@@ -42,7 +51,8 @@ impl Source for Sqlite {
         let lease = self.pool.lease(deadline).map_err(|error| error.at(&name))?;
         let schema = lease.schema();
         let domains = schema.domains.clone();
-        let provider = Arc::new(Session { name, schema, lease: Mutex::new(lease) });
+        let provider =
+            Arc::new(Session { name, statements: self.statements.clone(), schema, lease: Mutex::new(lease) });
         Ok(View { provider, domains, about: About::default() })
     }
 }
@@ -53,16 +63,38 @@ impl StateProvider for Session {
     }
 
     fn query(&self, query: &mut Query<'_>) -> Result<Evidence, Error> {
-        let relation =
-            self.schema.relations.get(query.domain()).ok_or_else(|| Error::new("no such table"))?;
-        let relation = relation.as_ref().map_err(|error| error.clone().at(&self.name))?;
         let mut lease = lock(&self.lease);
-        let deadline = query.deadline;
-        lease
-            .read(deadline, |connection| scan(connection, relation, query))
-            .map_err(|error| error.at(&self.name))?;
+        let (name, deadline) = (query.domain(), query.deadline);
+        match (self.statements.get(name), self.schema.relations.get(name)) {
+            (Some(sql), _) => lease.read(deadline, |connection| select(connection, sql, query)),
+            (_, Some(Ok(relation))) => lease.read(deadline, |connection| scan(connection, relation, query)),
+            (_, Some(Err(broken))) => Err(broken.clone()),
+            (None, None) => {
+                let advice = suggest(name, self.schema.domains.iter().map(|domain| domain.name.as_str()));
+                Err(Error::new(format_args!("no table {}; {advice}", quote(name))))
+            }
+        }
+        .map_err(|error| error.at(&self.name))?;
         Ok(Evidence::recorded(&self.name, lease.written))
     }
+}
+
+fn select(connection: &Connection, sql: &str, query: &mut Query<'_>) -> rusqlite::Result<()> {
+    // Otherwise a misspelt "column" is a string, and the query quietly finds nothing.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
+    let statement = connection.prepare(sql);
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, true)?;
+    let mut statement = statement?;
+    if !statement.readonly() || statement.column_count() == 0 {
+        let code = rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_MISUSE);
+        return Err(rusqlite::Error::SqliteFailure(
+            code,
+            Some("`sql` must be a query that only reads".into()),
+        ));
+    }
+    let names = crate::format::table::unique(statement.column_names().into_iter().map(Into::into));
+    let names: Vec<Text> = names.into_iter().map(Into::into).collect();
+    add_rows(&mut statement, &[], &names, query, false).map(drop)
 }
 
 fn scan(connection: &Connection, relation: &Relation, query: &mut Query<'_>) -> rusqlite::Result<()> {
@@ -83,7 +115,7 @@ fn scan(connection: &Connection, relation: &Relation, query: &mut Query<'_>) -> 
     let offset = if skipped > 0 { format!(" LIMIT -1 OFFSET {skipped}") } else { String::new() };
     let mut statement =
         connection.prepare_cached(&format!("SELECT {columns} {from}{}{offset}", relation.order))?;
-    if let Some(read) = add_rows(&mut statement, &parameters, &names, query)? {
+    if let Some(read) = add_rows(&mut statement, &parameters, &names, query, true)? {
         query.skip(count()?.saturating_sub(skipped + read));
     }
     Ok(())
@@ -95,11 +127,12 @@ fn add_rows(
     parameters: &[rusqlite::types::Value],
     names: &[Text],
     query: &mut Query<'_>,
+    may_stop: bool,
 ) -> rusqlite::Result<Option<u64>> {
     let mut rows = statement.query(rusqlite::params_from_iter(parameters))?;
     let mut read = 0;
     while let Some(row) = rows.next()? {
-        if query.enough() {
+        if may_stop && query.enough() {
             return Ok(Some(read));
         }
         let mut fields = Vec::with_capacity(names.len());

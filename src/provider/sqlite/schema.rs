@@ -33,7 +33,7 @@ pub(super) enum RelationKind {
     Virtual,
 }
 
-pub(super) fn identifier(name: &str) -> String {
+pub(crate) fn identifier(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
 

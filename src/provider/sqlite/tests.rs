@@ -48,7 +48,7 @@ fn database(path: &std::path::Path) {
 fn pushing_a_filter_down_changes_no_answer() {
     let dir = tempfile::tempdir().unwrap();
     database(&dir.path().join("t.db"));
-    let view = Sqlite::new(dir.path().join("t.db")).open(&Deadline::default()).unwrap();
+    let view = Sqlite::new(dir.path().join("t.db"), Default::default()).open(&Deadline::default()).unwrap();
     let narrowed = std::cell::Cell::new(0);
     let config = proptest::test_runner::Config { cases: 500, ..seeded() };
     proptest!(config, |(table in "t|t|v|mixed|nested", column in prop::sample::select(&COLUMNS[..]), test in test_on_a_field())| {

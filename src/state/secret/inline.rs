@@ -7,11 +7,14 @@ use super::names::{has_hint, is_secret_name};
 
 /// The text with its secrets masked, if it has any.
 pub(crate) fn mask_text(text: &str) -> Option<String> {
-    if !has_hint(text) {
+    if !has_hint(text) && !text.contains(" -") && !text.contains("@tcp(") {
         return None;
     }
-    let mut secrets: Vec<Range<usize>> =
-        private_keys(text).chain(url_passwords(text)).chain(assignments(text)).collect();
+    let mut secrets: Vec<Range<usize>> = private_keys(text)
+        .chain(url_passwords(text))
+        .chain(assignments(text))
+        .chain(conventions(text))
+        .collect();
     secrets.retain(|secret| !secret.is_empty());
     secrets.sort_by_key(|secret| secret.start);
     let (mut masked, mut done) = (String::new(), 0);
@@ -69,6 +72,31 @@ fn url_passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
+/// Passwords that only a tool's habits give away: `mysql -pX`, `curl -u me:X`, and Go's `me:X@tcp(host)`.
+fn conventions(text: &str) -> Vec<Range<usize>> {
+    let (mut secrets, mut tool, mut last, mut end) = (Vec::new(), "", "", 0);
+    for word in text.split(' ') {
+        let start = end;
+        end += word.len() + 1;
+        let after_colon = word.find(':').map(|colon| start + colon + 1);
+        match word.rsplit('/').next().unwrap_or(word) {
+            "curl" => tool = "curl",
+            name if name.starts_with("mysql") || name.starts_with("mariadb") => tool = "mysql",
+            _ => {}
+        }
+        if tool == "mysql" && word.starts_with("-p") {
+            secrets.push(start + 2..end - 1);
+        } else if tool == "curl" && matches!(last, "-u" | "--user") {
+            secrets.extend(after_colon.map(|from| from..end - 1));
+        } else if let (Some(from), Some(at), false) = (after_colon, word.rfind("@tcp("), word.contains("://"))
+        {
+            secrets.push(from..start + at);
+        }
+        last = word;
+    }
+    secrets
+}
+
 /// `NAME=value`, `--name value`, `"name": "value"` and `Authorization: Bearer value`.
 fn assignments(text: &str) -> Vec<Range<usize>> {
     let (mut secrets, mut at) = (Vec::new(), 0);
@@ -86,10 +114,10 @@ fn assignments(text: &str) -> Vec<Range<usize>> {
         {
             value
         } else if let Some(value) = rest.strip_prefix(':').filter(|_| is_header).map(str::trim_start) {
-            ["Bearer ", "Basic ", "token "]
-                .iter()
-                .find_map(|scheme| value.strip_prefix(scheme))
-                .unwrap_or(value)
+            let is_scheme = |(word, _): &(&str, &str)| {
+                ["bearer", "basic", "token"].iter().any(|one| one.eq_ignore_ascii_case(word))
+            };
+            value.split_once(' ').filter(is_scheme).map_or(value, |(_, credential)| credential)
         } else if is_secret_flag(name) && rest.starts_with(' ') && !rest.trim_start().starts_with('-') {
             rest.trim_start()
         } else {
@@ -111,6 +139,10 @@ fn value_length(value: &str, before: Option<char>) -> usize {
     let ends = |c: char| match before {
         Some('?' | '&') => c == '&' || c.is_whitespace(),
         Some(';') => c == ';' || c == '\n',
+        // The first setting of a connection string.
+        None if value.split_once(';').is_some_and(|(own, next)| !own.contains('=') && next.contains('=')) => {
+            c == ';'
+        }
         Some(quote @ ('"' | '\'')) => c == quote || c == '\n',
         _ => c.is_whitespace(),
     };

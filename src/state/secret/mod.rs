@@ -24,7 +24,7 @@ impl std::fmt::Debug for Secret {
 }
 
 /// Fields that say what a sibling holds, as in `{name: DB_PASSWORD, value: …}`.
-const NAMING_FIELDS: [&str; 2] = ["name", "key"];
+const NAMING_FIELDS: [&str; 6] = ["name", "key", "setting", "option", "parameter", "variable"];
 const KUBERNETES_DATA: [&str; 2] = ["data", "stringData"];
 
 /// Whether marking may need this field to judge another. A provider must not leave it out.
@@ -51,16 +51,22 @@ fn mark_fields(record: &mut Record, under_secret_name: bool) {
     let is_kubernetes_secret = record.text("kind") == Some("Secret");
     for (field, value) in record.iter_mut() {
         if (value_is_secret && field.eq_ignore_ascii_case("value"))
+            || (under_secret_name && matches!(value, Value::Text(_)) && !names::describes_secret(field))
             || (is_kubernetes_secret && KUBERNETES_DATA.contains(&field))
         {
             hide(value);
+        } else if let (true, Value::Map(inner)) =
+            (under_secret_name && !names::describes_secret(field), &mut *value)
+        {
+            mark_fields(inner, true);
         } else {
             mark_value(value, field);
         }
     }
 }
 
-fn mark_value(value: &mut Value, field: &str) {
+/// `field` is the name that the value stands under.
+pub(crate) fn mark_value(value: &mut Value, field: &str) {
     match value {
         Value::Text(_) if is_secret_name(field) => hide(value),
         Value::Number(_) if names::is_password_name(field) => hide(value),
@@ -114,6 +120,46 @@ pub(crate) fn hide(value: &mut Value) {
         Value::List(items) => items.iter_mut().for_each(hide),
         _ => *value = Value::Secret(Box::new(Secret { real: std::mem::take(value), shown: None })),
     }
+}
+
+/// Takes every mark off.
+pub(crate) fn reveal(value: &mut Value) {
+    match value {
+        Value::Secret(secret) => *value = std::mem::take(&mut secret.real),
+        Value::Map(record) => record.iter_mut().for_each(|(_, value)| reveal(value)),
+        Value::List(items) => items.iter_mut().for_each(reveal),
+        _ => {}
+    }
+}
+
+pub(crate) fn marked(value: impl Into<Value>) -> Value {
+    let mut value = value.into();
+    mark_value(&mut value, "");
+    value
+}
+
+/// A piece that was cut out of `whole`. It stays secret unless it can be read in the masked text too.
+pub(crate) fn part_of(whole: &Value, part: &str) -> Value {
+    let mut value = marked(part);
+    if let Value::Secret(secret) = whole
+        && !secret.shown.as_ref().is_some_and(|shown| shown.contains(&value.to_string()))
+    {
+        hide(&mut value);
+    }
+    value
+}
+
+/// Arguments as one line. They are masked one by one, because a password may have a space in it.
+pub(crate) fn command_line(arguments: &[String]) -> Value {
+    let mut items: Vec<Value> = arguments.iter().map(|argument| argument.as_str().into()).collect();
+    mark_items(&mut items, "");
+    let shown = items.iter().map(Value::to_string).collect::<Vec<_>>().join(" ");
+    let shown = mask_text(&shown).unwrap_or(shown);
+    let mut line = Value::from(arguments.join(" "));
+    if line.as_str() != Some(&shown) {
+        hide_part(&mut line, shown);
+    }
+    line
 }
 
 fn hide_part(value: &mut Value, shown: String) {

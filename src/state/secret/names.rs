@@ -104,6 +104,14 @@ pub(crate) fn is_secret_name(name: &str) -> bool {
         || ENDINGS.iter().any(|ending| last.ends_with(ending))
         || words.iter().any(|word| PASSWORDS.iter().chain(&SECRETS).any(|secret| word.ends_with(secret)))
         || words.windows(2).any(is_key)
+        || matches!(words[..], [.., "secrets"] | [.., "access" | "api" | "auth" | "refresh", "tokens"])
+}
+
+/// Whether a field inside `credentials` or the like only says which secret it is, or where it is kept.
+pub(super) fn describes_secret(field: &str) -> bool {
+    const ALSO: [&str; 9] =
+        ["key", "kind", "user", "username", "host", "namespace", "source", "target", "environment"];
+    words(field).last().is_some_and(|last| DESCRIBERS.iter().chain(&ALSO).any(|word| word == last))
 }
 
 /// A password may be all digits, while a number under any other secret name is a count.

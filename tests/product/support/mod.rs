@@ -1,6 +1,7 @@
 //! A scratch folder, and the executable as a command or as a server.
 
 mod server;
+mod web;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -8,6 +9,7 @@ use std::process::{Command, Stdio};
 
 pub use serde_json::{Value as Json, json};
 pub use server::{Server, call_line};
+pub use web::{Web, free_port};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_state-rag-mcp");
 pub const DEMO: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/microstack");
@@ -37,6 +39,39 @@ pub fn assert_has(text: impl ToString, parts: &[&str]) {
 /// Goes past the test harness's capture, so that a skipped test is never taken for a passed one.
 pub fn skipped(what: &str) {
     _ = writeln!(std::io::stderr(), "skipped: {what}");
+}
+
+/// Where `.ci/run` has put something that a test needs. Without it the test is skipped, and says so.
+pub fn setting(variable: &str, what: &str) -> Option<String> {
+    std::env::var(variable)
+        .inspect_err(|_| skipped(&format!("a test that needs {what} (set {variable})")))
+        .ok()
+}
+
+/// The limit only keeps a hang from stopping the whole run.
+#[track_caller]
+pub fn eventually(done: impl Fn() -> bool) {
+    let start = std::time::Instant::now();
+    while !done() {
+        assert!(start.elapsed().as_secs() < 60, "it never happened");
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+}
+
+/// A process that ends with the test.
+pub struct Daemon(pub std::process::Child);
+
+impl Daemon {
+    pub fn start(command: &mut Command) -> Self {
+        Self(command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap())
+    }
+}
+
+impl Drop for Daemon {
+    fn drop(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
+    }
 }
 
 pub struct Scratch {
@@ -112,6 +147,19 @@ impl Scratch {
 
     pub fn serve(&self, arguments: &[&str]) -> Server {
         Server::start(self.command(BINARY).args(arguments))
+    }
+
+    pub fn instance(&self, config: &str) -> Server {
+        self.write("state-rag.toml", config);
+        self.serve(&["--config", "state-rag.toml"])
+    }
+
+    /// Puts a shell script on the path under the name of a tool.
+    pub fn stand_in(&mut self, tool: &str, script: &str) {
+        self.write("script", format!("#!/bin/sh\n{script}\n"));
+        // Copied by another process, since a file that a thread here has open for writing cannot be run.
+        self.shell(&format!("mkdir -p bin; cp script bin/{tool}; chmod +x bin/{tool}"));
+        self.env.push(("PATH", format!("{}:{}", self.path("bin").display(), std::env::var("PATH").unwrap())));
     }
 
     pub fn serve_state(&self, document: Json) -> Server {

@@ -1,0 +1,172 @@
+//! The formats of the instance file, and its rule that silence is suspect.
+
+use regex::Regex;
+
+use super::select::Select;
+use super::{csv, encoding, env, ini, json, table, tfstate, toml, yaml};
+use crate::state::{Error, Record, Value, record};
+
+#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Format {
+    Json,
+    Jsonl,
+    Yaml,
+    Toml,
+    Csv,
+    Tsv,
+    Env,
+    Ini,
+    Table,
+    Lines,
+    Tfstate,
+    Exit,
+}
+
+impl Format {
+    pub fn of_file(name: &str) -> Option<Self> {
+        let name = name.rsplit(['/', '\\']).next()?.to_ascii_lowercase();
+        Some(match name.rsplit('.').next()? {
+            "json" | "jsonc" => Self::Json,
+            "jsonl" | "ndjson" => Self::Jsonl,
+            "yaml" | "yml" => Self::Yaml,
+            "toml" => Self::Toml,
+            "csv" => Self::Csv,
+            "tsv" | "tab" => Self::Tsv,
+            "env" => Self::Env,
+            "ini" | "cfg" => Self::Ini,
+            "tfstate" => Self::Tfstate,
+            _ if name.starts_with(".env") => Self::Env,
+            "log" | "txt" => Self::Lines,
+            _ => return None,
+        })
+    }
+}
+
+/// How one domain's bytes become records.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Reader {
+    pub format: Option<Format>,
+    pub pattern: Option<Regex>,
+    pub select: Option<Select>,
+    pub allow_empty: bool,
+}
+
+/// The documents of one or more files, outputs or pages.
+#[derive(Default)]
+pub(crate) struct Documents {
+    pub values: Vec<Value>,
+    /// Some input said something, be it that there is nothing.
+    spoke: bool,
+}
+
+const SILENCE: &str = "if that is a real answer, set `allow_empty = true`";
+
+impl Reader {
+    pub fn add(&self, format: Format, bytes: Vec<u8>, to: &mut Documents) -> Result<(), Error> {
+        let text = match format {
+            Format::Json | Format::Jsonl | Format::Yaml | Format::Toml | Format::Tfstate => {
+                encoding::decode(bytes)?
+            }
+            Format::Csv | Format::Tsv | Format::Env | Format::Ini => encoding::decode_legacy(bytes)?,
+            Format::Table | Format::Lines | Format::Exit => encoding::decode_output(bytes)?,
+        };
+        if text.trim().is_empty() {
+            to.spoke = true;
+            let is_fine = self.allow_empty || matches!(format, Format::Jsonl | Format::Lines);
+            return if is_fine { Ok(()) } else { Err(Error::new(format_args!("it is empty; {SILENCE}"))) };
+        }
+        let one = |records: Vec<Record>| vec![Value::from(records)];
+        let mut values = match format {
+            Format::Json | Format::Jsonl => json::parse_all(text)?,
+            Format::Yaml => yaml::parse(&text)?,
+            Format::Toml => {
+                Vec::from_iter(Some(toml::parse(&text)?).filter(|all| *all != Record::default().into()))
+            }
+            Format::Csv => one(csv::parse(&text, b',')?),
+            Format::Tsv => one(csv::parse(&text, b'\t')?),
+            Format::Env => one(env::parse(&text)?),
+            Format::Ini => one(ini::parse(&text)?),
+            Format::Table => one(table::parse(&text)?.records),
+            Format::Tfstate => one(tfstate::parse(text)?),
+            Format::Lines | Format::Exit => {
+                Some(self.lines(&text)).filter(|all| !all.is_empty()).map_or(vec![], one)
+            }
+        };
+        values.retain(|value| *value != Value::Null);
+        // Nearly any text is valid YAML, an error message included.
+        if format == Format::Yaml && values.iter().any(|value| matches!(value, Value::Text(_))) {
+            return Err(Error::new("it holds plain text, not a YAML map or list"));
+        }
+        to.spoke |= !values.is_empty();
+        to.values.append(&mut values);
+        Ok(())
+    }
+
+    fn lines(&self, text: &str) -> Vec<Record> {
+        let record = |line: &str| {
+            let Some(pattern) = &self.pattern else { return Some(record! { "line" => line }) };
+            let found = pattern.captures(line)?;
+            let group = |name| {
+                (
+                    name,
+                    Value::from(found.name(name).map(|part| part.as_str()).map(|part| part_of(line, part))),
+                )
+            };
+            let groups: Record = pattern.capture_names().flatten().map(group).collect();
+            Some(if groups.is_empty() {
+                record! { "line" => line }
+            } else {
+                groups
+            })
+        };
+        text.lines().filter(|line| !line.trim().is_empty()).filter_map(record).collect()
+    }
+
+    pub fn records(&self, documents: Documents) -> Result<Vec<Record>, Error> {
+        if !documents.spoke && !self.allow_empty {
+            let what = if self.pattern.is_some() {
+                "`pattern` matches none of its lines"
+            } else {
+                "it holds no data"
+            };
+            return Err(Error::new(format_args!("{what}; {SILENCE}")));
+        }
+        let Some(select) = self.select.as_ref().filter(|_| !documents.values.is_empty()) else {
+            return Ok(documents.values.into_iter().flat_map(items).collect());
+        };
+        let found = documents.values.into_iter().filter_map(|document| select.records(document));
+        found
+            .reduce(|mut all, more| {
+                all.extend(more);
+                all
+            })
+            .ok_or_else(|| select.not_found())
+    }
+}
+
+fn part_of(line: &str, part: &str) -> Value {
+    crate::state::secret::part_of(&crate::state::secret::marked(line), part)
+}
+
+/// A list's items, those of a Kubernetes `List`, or else the document itself.
+fn items(mut document: Value) -> Vec<Record> {
+    if let Value::Map(record) = &mut document
+        && let Some(kind) = record.text("kind").and_then(|kind| kind.strip_suffix("List")).map(str::to_owned)
+        && let Some(list @ (Value::List(_) | Value::Null)) = record.get_mut("items")
+    {
+        // The API leaves `kind` out of the items of a `SecretList`, and masking needs it.
+        let with_kind = |mut item: Record| {
+            if !kind.is_empty() && item.get("kind").is_none() {
+                item.set("kind", kind.as_str());
+            }
+            item
+        };
+        return items(std::mem::take(list)).into_iter().map(with_kind).collect();
+    }
+    match document {
+        Value::Null => Vec::new(),
+        Value::List(items) => items.into_iter().map(Value::into_record).collect(),
+        one => vec![one.into_record()],
+    }
+}

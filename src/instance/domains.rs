@@ -1,0 +1,333 @@
+//! `[domain.NAME]`, made into sources.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use toml::Spanned;
+
+use super::file::{File, duration, filter};
+use super::spec::{DomainSpec, FieldSpec, Name, Probe, Several, Spec, Types};
+use crate::format::select::{Select, json_path};
+use crate::format::{Format, Reader, toml::convert};
+use crate::provider::command::Command;
+use crate::provider::described::{Described, Fetch, Field, Member, Shape, Single};
+use crate::provider::documents::Files;
+use crate::provider::http::{Headers, Http};
+use crate::provider::sqlite::{Sqlite, Statements, identifier};
+use crate::provider::{probe, template};
+use crate::state::filter::regex;
+use crate::state::spelling::quote;
+use crate::state::{Domain, Error, Evidence, Kind, Path, Reading, Shown};
+use crate::system::SystemBuilder;
+
+pub(super) const QUALIFIER: &str = "domain";
+
+#[derive(PartialEq, Eq, Hash)]
+enum Database<'a> {
+    Sqlite(&'a str),
+    Postgres(&'a str),
+}
+
+pub(super) fn mount(spec: &Spec, file: &File, builder: &mut SystemBuilder) -> Result<(), Error> {
+    let mut databases = IndexMap::<Database<'_>, (Vec<Member>, Statements)>::new();
+    for (name, spec) in &spec.domain {
+        check_keys(name, spec, file)?;
+        let mut member = member(name, spec, file)?;
+        let database =
+            text(&spec.sqlite).map(Database::Sqlite).or(text(&spec.postgres).map(Database::Postgres));
+        let Some(database) = database else {
+            let (inner, fetch) = fetch(spec, file)?;
+            if member.shape.fields.is_none() {
+                member.domain.shown = inner.shown;
+            }
+            builder.mount(QUALIFIER, None, Described::new(Single(inner, fetch), vec![member]));
+            continue;
+        };
+        file.parse(&spec.postgres, |address| template::check(address).and_then(|()| has_postgres()))?;
+        let sql = match (&database, text(&spec.table)) {
+            (Database::Sqlite(_), Some(_)) => None,
+            (_, Some(table)) => Some(format!(
+                "SELECT * FROM {}",
+                table.splitn(2, '.').map(identifier).collect::<Vec<_>>().join(".")
+            )),
+            (_, None) => text(&spec.sql).map(str::to_owned),
+        };
+        member.domain.streamed = member.domain.ttl.is_none();
+        member.inner_name = text(&spec.table)
+            .filter(|_| sql.is_none())
+            .map_or_else(|| format!("sql of {name}"), str::to_owned);
+        let (members, statements) = databases.entry(database).or_default();
+        statements.extend(sql.map(|sql| (member.inner_name.clone(), sql)));
+        members.push(member);
+    }
+    for (database, (members, statements)) in databases {
+        match database {
+            Database::Sqlite(path) => {
+                builder.mount(
+                    QUALIFIER,
+                    None,
+                    Described::new(Sqlite::new(file.base.join(path), statements), members),
+                );
+            }
+            #[cfg(feature = "postgres")]
+            Database::Postgres(address) => {
+                let (address, base, statements) = (address.to_owned(), file.base.clone(), statements.into());
+                builder.mount(
+                    QUALIFIER,
+                    None,
+                    Described::new(
+                        crate::provider::postgres::Postgres { address, base, statements },
+                        members,
+                    ),
+                );
+            }
+            #[cfg(not(feature = "postgres"))]
+            Database::Postgres(_) => has_postgres()?,
+        }
+    }
+    Ok(())
+}
+
+fn has_postgres() -> Result<(), Error> {
+    if cfg!(feature = "postgres") {
+        Ok(())
+    } else {
+        Err(Error::bad_input("this build lacks the `postgres` feature"))
+    }
+}
+
+fn text(setting: &Option<Name>) -> Option<&str> {
+    setting.as_ref().map(|setting| setting.get_ref().as_str())
+}
+
+fn span<T>(setting: &Option<Spanned<T>>) -> Option<Range<usize>> {
+    setting.as_ref().map(Spanned::span)
+}
+
+/// Exactly one source, with the keys that it needs and none that it would ignore.
+fn check_keys(name: &Name, spec: &DomainSpec, file: &File) -> Result<(), Error> {
+    let wrong =
+        |cause: &str| Err(file.wrong(name.span(), format_args!("domain {} {cause}", quote(name.get_ref()))));
+    let (is_file, is_command, is_http) = (spec.file.is_some(), spec.command.is_some(), spec.http.is_some());
+    let others =
+        [spec.sqlite.is_some(), spec.postgres.is_some(), spec.records.is_some(), spec.probe.is_some()];
+    if [is_file, is_command, is_http].into_iter().chain(others).filter(|given| *given).count() != 1 {
+        return wrong("needs exactly one of file, command, http, sqlite, postgres, records and probe");
+    }
+    let (is_text, is_database) =
+        (is_file || is_command || is_http, spec.sqlite.is_some() || spec.postgres.is_some());
+    let is_probe = |probe| spec.probe.as_ref().is_some_and(|given| *given.get_ref() == probe);
+    let format = spec.format.as_ref().map(|format| *format.get_ref());
+    let keys = [
+        ("ssh", span(&spec.ssh), is_command, "`command`"),
+        ("ok_exit", span(&spec.ok_exit), is_command, "`command`"),
+        (
+            "headers",
+            span(&spec.headers),
+            is_http || is_probe(Probe::Endpoints),
+            "`http` or the endpoints probe",
+        ),
+        ("next", span(&spec.next), is_http, "`http`"),
+        ("table", span(&spec.table), is_database, "`sqlite` or `postgres`"),
+        ("sql", span(&spec.sql), is_database, "`sqlite` or `postgres`"),
+        ("urls", span(&spec.urls), is_probe(Probe::Endpoints), "the endpoints probe"),
+        ("paths", span(&spec.paths), is_probe(Probe::Files), "the files probe"),
+        ("format", span(&spec.format), is_text, "`file`, `command` or `http`"),
+        ("format = \"exit\"", span(&spec.format), is_command || format != Some(Format::Exit), "`command`"),
+        (
+            "pattern",
+            span(&spec.pattern),
+            is_text && format.is_none_or(|format| format == Format::Lines),
+            "the format `lines`",
+        ),
+        ("select", span(&spec.select), is_text && format != Some(Format::Exit), "a document"),
+        (
+            "max_age",
+            span(&spec.max_age),
+            spec.postgres.is_none(),
+            "a source that keeps the time of its last write",
+        ),
+    ];
+    if let Some((key, Some(span), _, needs)) =
+        keys.into_iter().find(|(_, span, fits, _)| span.is_some() && !fits)
+    {
+        return Err(file.wrong(span, format_args!("`{key}` goes only with {needs}")));
+    }
+    match name.get_ref().as_str() {
+        "" | "_schema" => wrong("needs another name"),
+        _ if is_database && spec.table.is_some() == spec.sql.is_some() => {
+            wrong("needs either `table` or `sql`")
+        }
+        _ if is_probe(Probe::Endpoints) && spec.urls.is_none() => wrong("needs `urls`"),
+        _ if is_probe(Probe::Files) && spec.paths.is_none() => wrong("needs `paths`"),
+        _ => Ok(()),
+    }
+}
+
+fn member(name: &Name, spec: &DomainSpec, file: &File) -> Result<Member, Error> {
+    let field = |(name, field): (&Name, &FieldSpec)| {
+        let (from, pattern) = match field {
+            FieldSpec::Path(from) => (from, None),
+            FieldSpec::Cut { from, pattern } => (from, pattern.as_deref()),
+        };
+        let one_group = |pattern| {
+            let pattern = Some(regex(pattern)?).filter(|pattern| pattern.captures_len() == 2);
+            pattern
+                .ok_or_else(|| Error::bad_input("`pattern` needs exactly one group; write others as (?:…)"))
+        };
+        let pattern = pattern.map(one_group).transpose().map_err(|error| file.wrong(name.span(), error))?;
+        Ok(Field { name: name.get_ref().clone(), from: Path::new(from), pattern })
+    };
+    let shape = Shape {
+        fields: spec
+            .fields
+            .as_ref()
+            .map(|fields| fields.iter().map(field).collect::<Result<_, Error>>())
+            .transpose()?,
+        defaults: convert(spec.defaults.clone().into()).into_record(),
+        filter: file.parse(&spec.filter, filter)?.unwrap_or_default(),
+        secret: spec.secret.all().to_vec(),
+        public: spec.public.all().to_vec(),
+    };
+    let mut domain = Domain {
+        kinds: kinds("", &spec.types),
+        on_demand: spec.on_demand,
+        timeout: file.parse(&spec.timeout, duration)?,
+        ttl: file.parse(&spec.ttl, duration)?,
+        ..Domain::new(name.get_ref()).description(&spec.description).key(spec.key.all())
+    };
+    if spec.probe.as_ref().is_some_and(|probe| *probe.get_ref() == Probe::Files) {
+        // So that 644 and "0644" are one mode.
+        domain = domain.typed("mode", Kind::Number);
+    }
+    Ok(Member {
+        domain,
+        inner_name: String::new(),
+        shape,
+        max_age: file.parse(&spec.max_age, duration)?,
+        basis: spec.basis,
+    })
+}
+
+fn kinds(prefix: &str, types: &IndexMap<String, Types>) -> Vec<(String, Kind)> {
+    let flat = |(path, types): (&String, &Types)| match types {
+        Types::Kind(kind) => vec![(format!("{prefix}{path}"), *kind)],
+        Types::Below(below) => kinds(&format!("{prefix}{path}."), below),
+    };
+    types.iter().flat_map(flat).collect()
+}
+
+/// What reads a domain that is not in a database, and what is known of its records.
+fn fetch(spec: &DomainSpec, file: &File) -> Result<(Domain, Arc<dyn Fetch>), Error> {
+    let reader = Reader {
+        format: spec
+            .format
+            .as_ref()
+            .map(|format| *format.get_ref())
+            .or(spec.pattern.as_ref().map(|_| Format::Lines)),
+        pattern: file.parse(&spec.pattern, |pattern| regex(pattern))?,
+        select: file.parse(&spec.select, |path| Select::parse(path))?,
+        allow_empty: spec.allow_empty,
+    };
+    let (base, headers) = (file.base.clone(), file.parse(&spec.headers, headers)?.unwrap_or_default());
+    let patterns = file.parse(&spec.file, globs)?;
+    let of_name = patterns.iter().flatten().find_map(|pattern| Format::of_file(pattern));
+    let documents = match reader.format.or(of_name) {
+        Some(Format::Tfstate) => Domain::new("").key(["address"]).shown(Shown::Rows(&["address", "id"], 20)),
+        _ => Domain::new(""),
+    };
+    if let Some(patterns) = patterns {
+        return Ok((documents, Arc::new(Files { base, patterns, reader })));
+    }
+    if let Some(arguments) = file.parse(&spec.command, arguments)? {
+        let ok_exit = spec.ok_exit.as_ref().map(|codes| codes.get_ref().clone()).unwrap_or_default();
+        return Ok((
+            documents,
+            Arc::new(Command {
+                base,
+                arguments,
+                ssh: file.parse(&spec.ssh, |name| host(name))?,
+                ok_exit,
+                reader,
+            }),
+        ));
+    }
+    if let Some(url) = file.parse(&spec.http, |written| url(written))? {
+        return Ok((
+            documents,
+            Arc::new(Http { url, headers, next: file.parse(&spec.next, |path| json_path(path))?, reader }),
+        ));
+    }
+    Ok(match spec.probe.as_ref().map(Spanned::get_ref) {
+        Some(Probe::Processes) => (probe::Processes::domain(), Arc::new(probe::Processes)),
+        Some(Probe::Ports) => (probe::Ports::domain(), Arc::new(probe::Ports)),
+        Some(Probe::Files) => (
+            probe::FileFacts::domain(),
+            Arc::new(probe::FileFacts {
+                base,
+                patterns: file.parse(&spec.paths, globs)?.unwrap_or_default(),
+            }),
+        ),
+        Some(Probe::Endpoints) => {
+            let urls = file.parse(&spec.urls, |urls| {
+                urls.iter().map(|(name, written)| Ok((name.clone(), url(written)?))).collect()
+            })?;
+            (
+                probe::Endpoints::domain(),
+                Arc::new(probe::Endpoints { urls: urls.unwrap_or_default(), headers }),
+            )
+        }
+        None => {
+            let records = spec
+                .records
+                .iter()
+                .flat_map(Spanned::get_ref)
+                .map(|one| convert(one.clone()).into_record())
+                .collect();
+            (documents, Arc::new(Reading { records, evidence: Evidence::recorded(&file.name, file.written) }))
+        }
+    })
+}
+
+fn globs(patterns: &Several) -> Result<Vec<String>, Error> {
+    if patterns.all().is_empty() || patterns.all().iter().any(String::is_empty) {
+        return Err(Error::bad_input("a path is missing"));
+    }
+    Ok(patterns.all().to_vec())
+}
+
+fn arguments(command: &Several) -> Result<Vec<String>, Error> {
+    match command {
+        Several::Many(arguments) if !arguments.is_empty() => Ok(arguments.clone()),
+        _ => Err(Error::bad_input(
+            r#"`command` is a list of arguments, such as ["ps", "aux"], and never a shell line"#,
+        )),
+    }
+}
+
+fn host(name: &str) -> Result<String, Error> {
+    let is_host = !name.is_empty() && !name.starts_with('-') && !name.contains(char::is_whitespace);
+    if is_host {
+        Ok(name.to_owned())
+    } else {
+        Err(Error::bad_input("`ssh` is one host; put options in ~/.ssh/config"))
+    }
+}
+
+fn url(written: &str) -> Result<String, Error> {
+    template::check(written)?;
+    let is_url = ["http://", "https://", "${"].iter().any(|start| written.starts_with(start));
+    if is_url {
+        Ok(written.to_owned())
+    } else {
+        Err(Error::bad_input("a URL starts with http:// or https://"))
+    }
+}
+
+fn headers(written: &IndexMap<String, String>) -> Result<Headers, Error> {
+    written
+        .iter()
+        .map(|(name, value)| template::check(value).map(|()| (name.clone(), value.clone())))
+        .collect()
+}

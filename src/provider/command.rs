@@ -1,0 +1,76 @@
+//! `command`: an argument list, run here or through `ssh`.
+
+use std::path::PathBuf;
+
+use super::child::{Child, Output};
+use super::described::Fetch;
+use crate::format::{Documents, Format, Reader, encoding};
+use crate::state::text::clip;
+use crate::state::{Deadline, Error, Evidence, Reading, Record, record, secret};
+
+const OUTPUT_KEPT: usize = 1000;
+
+pub(crate) struct Command {
+    pub base: PathBuf,
+    /// Not empty.
+    pub arguments: Vec<String>,
+    pub ssh: Option<String>,
+    pub ok_exit: Vec<i32>,
+    pub reader: Reader,
+}
+
+impl Fetch for Command {
+    fn fetch(&self, deadline: &Deadline) -> Result<Reading, Error> {
+        let host = self.ssh.as_ref().map(|host| format!("ssh {host} ")).unwrap_or_default();
+        let source = clip(&format!("{host}{}", secret::command_line(&self.arguments)), 60).into_owned();
+        let records =
+            self.run(deadline).and_then(|output| self.records(output)).map_err(|error| error.at(&source))?;
+        Ok(Reading { records, evidence: Evidence::live(source) })
+    }
+}
+
+impl Command {
+    fn run(&self, deadline: &Deadline) -> Result<Output, Error> {
+        let (program, arguments) = match &self.ssh {
+            Some(host) => {
+                // ssh hands one line to the remote shell, so each argument is quoted for it.
+                let quoted =
+                    self.arguments.iter().map(|argument| format!("'{}'", argument.replace('\'', r"'\''")));
+                ("ssh", vec!["-oBatchMode=yes".into(), host.clone(), quoted.collect::<Vec<_>>().join(" ")])
+            }
+            None => (self.arguments[0].as_str(), self.arguments[1..].to_vec()),
+        };
+        // Whether a relative program is found before or after the change of folder depends on the platform.
+        let path =
+            if program.contains(std::path::is_separator) { self.base.join(program) } else { program.into() };
+        let mut command = std::process::Command::new(path);
+        command.args(arguments).current_dir(&self.base);
+        match Child::spawn(command) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
+                Err(Error::new("the program is not installed, or not on this server's PATH"))
+            }
+            child => child?.finish(deadline),
+        }
+    }
+
+    fn records(&self, output: Output) -> Result<Vec<Record>, Error> {
+        // 255 is ssh's own failure, and 126 and 127 are the remote shell's. None says anything of the thing.
+        let ran = |code: &i32| self.ssh.is_none() || ![126, 127, 255].contains(code);
+        let code = output.status.code().filter(ran).ok_or_else(|| output.failure())?;
+        let (format, ok) =
+            (self.reader.format.unwrap_or(Format::Json), code == 0 || self.ok_exit.contains(&code));
+        if format == Format::Exit {
+            let said = format!("{}\n{}", encoding::decode_output(output.stdout)?.trim_end(), output.stderr);
+            // Masked before it is cut, or the cut could part a secret from its name.
+            let said = secret::marked(said.trim()).to_string();
+            let end = &said[said.ceil_char_boundary(said.len().saturating_sub(OUTPUT_KEPT))..];
+            return Ok(vec![record! { "ok" => ok, "exit_code" => i64::from(code), "output" => end }]);
+        }
+        if !ok {
+            return Err(output.failure());
+        }
+        let mut documents = Documents::default();
+        self.reader.add(format, output.stdout, &mut documents).map_err(|error| error.at("its output"))?;
+        self.reader.records(documents)
+    }
+}

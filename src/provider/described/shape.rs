@@ -1,0 +1,133 @@
+//! `fields`, `defaults`, `where`, `secret` and `public`, applied to one record at a time.
+
+use indexmap::IndexSet;
+use regex::Regex;
+
+use crate::state::pattern::Cursor;
+use crate::state::spelling::{quote, suggest};
+use crate::state::{Domain, Error, Filter, Path, Record, Truth, Value, secret};
+
+#[derive(Default)]
+pub(crate) struct Shape {
+    pub fields: Option<Vec<Field>>,
+    pub defaults: Record,
+    pub filter: Filter,
+    pub secret: Vec<String>,
+    pub public: Vec<String>,
+}
+
+pub(crate) struct Field {
+    pub name: String,
+    pub from: Path,
+    /// Has one group.
+    pub pattern: Option<Regex>,
+}
+
+/// One pass over a domain's records.
+pub(super) struct Shaping<'a> {
+    shape: &'a Shape,
+    filter: Filter,
+    secret: Cursor<'a, ()>,
+    public: Cursor<'a, ()>,
+    /// The fields of `where` that no record has had so far, and the names that they did have.
+    unseen: Vec<&'a Path>,
+    names: IndexSet<String>,
+    doubt: Option<String>,
+}
+
+impl Shape {
+    pub(super) fn changes_nothing(&self) -> bool {
+        let marks = self.secret.iter().chain(&self.public);
+        self.fields.is_none() && self.defaults.is_empty() && self.filter.is_empty() && marks.count() == 0
+    }
+
+    pub(super) fn start(&self, domain: &Domain) -> Shaping<'_> {
+        let [secret, public] = [&self.secret, &self.public]
+            .map(|paths| Cursor::new(paths.iter().map(|path| ((), path.as_str()))));
+        let (filter, unseen) = (self.filter.for_domain(domain), self.filter.required_paths().collect());
+        Shaping { shape: self, filter, secret, public, unseen, names: IndexSet::new(), doubt: None }
+    }
+}
+
+impl Shaping<'_> {
+    /// `None` if `where` leaves it out.
+    pub fn apply(&mut self, mut record: Record) -> Option<Record> {
+        if let Some(fields) = &self.shape.fields {
+            // `secret` may name a field by its old name or by its new one.
+            self.secret.update(&mut record, &mut |(), value| secret::hide(value));
+            record =
+                fields.iter().filter_map(|field| Some((field.name.as_str(), field.take(&record)?))).collect();
+        }
+        for (path, default) in self.shape.defaults.iter() {
+            fill(&mut record, path, default);
+        }
+        if !self.shape.changes_nothing() {
+            secret::mark(&mut record);
+        }
+        self.public.update(&mut record, &mut |(), value| secret::reveal(value));
+        self.secret.update(&mut record, &mut |(), value| secret::hide(value));
+        self.keeps(&record).then_some(record)
+    }
+
+    fn keeps(&mut self, record: &Record) -> bool {
+        self.unseen.retain(|path| !path.is_in(record));
+        if !self.unseen.is_empty() && self.names.len() < 1000 {
+            self.names.extend(record.iter().map(|(name, _)| name.to_owned()));
+        }
+        let truth = self.filter.matches_revealed(record);
+        if truth == Truth::Undecided && self.doubt.is_none() {
+            self.doubt =
+                self.filter.doubt(record).map(|doubt| format!("`where` is undecided for a record: {doubt}"));
+        }
+        truth == Truth::Yes
+    }
+
+    /// Gives the reason, if records may be missing. A misspelt `where` must not pass for an empty domain.
+    pub fn finish(self) -> Result<Option<String>, Error> {
+        let Some(path) = self.unseen.first().filter(|_| !self.names.is_empty()) else {
+            return Ok(self.doubt);
+        };
+        let advice = suggest(path.as_str(), self.names.iter().map(String::as_str));
+        Err(Error::new(format_args!("`where` names {}, which no record has; {advice}", quote(path.as_str()))))
+    }
+}
+
+impl Field {
+    fn take(&self, record: &Record) -> Option<Value> {
+        let value = self.from.pick(record)?;
+        self.pattern.as_ref().map_or(Some(value.clone()), |pattern| capture(pattern, &value))
+    }
+}
+
+fn capture(pattern: &Regex, value: &Value) -> Option<Value> {
+    match value {
+        Value::List(items) => {
+            Some(Value::List(items.iter().filter_map(|item| capture(pattern, item)).collect()))
+        }
+        Value::Unreadable(_) => Some(value.clone()),
+        _ => Some(secret::part_of(value, pattern.captures(&value.revealed().spelling()?)?.get(1)?.as_str())),
+    }
+}
+
+/// Sets `path` where it is absent or null. A table of defaults fills each of its keys.
+fn fill(record: &mut Record, path: &str, default: &Value) {
+    let (key, rest) = match path.split_once('.').filter(|_| record.get(path).is_none()) {
+        Some((key, rest)) if record.get(key).is_some() => (key, Some(rest)),
+        _ => (path, None),
+    };
+    match (record.get_mut(key), rest, default) {
+        (Some(Value::Map(inner)), Some(rest), _) => fill(inner, rest, default),
+        (Some(Value::List(items)), Some(rest), _) => {
+            for item in items {
+                if let Value::Map(inner) = item {
+                    fill(inner, rest, default);
+                }
+            }
+        }
+        (Some(Value::Map(inner)), None, Value::Map(defaults)) => {
+            defaults.iter().for_each(|(key, default)| fill(inner, key, default));
+        }
+        (None | Some(Value::Null), ..) => record.set(path, default.clone()),
+        _ => {}
+    }
+}

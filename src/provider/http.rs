@@ -1,0 +1,170 @@
+//! `http`: a GET, followed through redirects and pages.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use serde_json_path::JsonPath;
+use ureq::http::Response;
+use ureq::tls::{Certificate, TlsConfig};
+use url::Url;
+
+use super::described::Fetch;
+use super::file::{SIZE_LIMIT, read_all, too_large};
+use super::template::Expander;
+use super::tls;
+use crate::format::{Documents, Format, Reader};
+use crate::state::text::clip;
+use crate::state::{Deadline, Error, Evidence, Json, Reading, Record, secret};
+
+const MOST_REDIRECTS: usize = 5;
+
+/// Names and values.
+pub(crate) type Headers = Vec<(String, String)>;
+
+pub(crate) struct Http {
+    pub url: String,
+    pub headers: Headers,
+    pub next: Option<JsonPath>,
+    pub reader: Reader,
+}
+
+/// The first URL of a read, and the headers that only its origin may see.
+pub(super) struct Target {
+    pub url: Url,
+    headers: Headers,
+    pub variables: Expander,
+}
+
+impl Target {
+    pub fn new(url: &str, headers: &Headers) -> Result<Self, Error> {
+        let mut variables = Expander::default();
+        let url = Url::parse(&variables.expand(url)?).map_err(|error| Error::new(error).at("bad URL"))?;
+        let header = |(name, value): &(String, String)| Ok((name.clone(), variables.expand(value)?));
+        Ok(Self { url, headers: headers.iter().map(header).collect::<Result<_, Error>>()?, variables })
+    }
+
+    /// One request. No redirect is followed, and no status is an error.
+    pub fn get(
+        &self,
+        url: &Url,
+        time: Duration,
+        may_proxy: bool,
+    ) -> Result<Response<ureq::Body>, ureq::Error> {
+        let mut config = ureq::Agent::config_builder()
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .timeout_global(Some(time));
+        if !may_proxy || url.host_str().is_some_and(tls::is_loopback) {
+            config = config.proxy(None);
+        }
+        if url.scheme() == "https" {
+            let roots = tls::system_roots().iter().map(|root| Certificate::from_der(root));
+            let checked = TlsConfig::builder()
+                .root_certs(roots.into())
+                .unversioned_rustls_crypto_provider(tls::provider());
+            config = config.tls_config(checked.build());
+        }
+        let request = config.user_agent("state-rag-mcp").build().new_agent().get(url.as_str());
+        let headers = self.headers.iter().filter(|_| url.origin() == self.url.origin());
+        headers.fold(request, |request, (name, value)| request.header(name, value)).call()
+    }
+
+    /// The page at `url`, after redirects, with the URL that it was found at.
+    fn page(&self, mut url: Url, deadline: &Deadline) -> Result<(Url, Response<ureq::Body>), Error> {
+        for _ in 0..=MOST_REDIRECTS {
+            deadline.check()?;
+            let failed = |error| deadline.check().err().unwrap_or_else(|| self.variables.error(error));
+            let response = self.get(&url, deadline.remaining(), true).map_err(failed)?;
+            let location = response.headers().get("location").and_then(|value| value.to_str().ok());
+            match (response.status().as_u16(), location) {
+                (301..=303 | 307 | 308, Some(location)) => url = follow(&url, location)?,
+                // 206 is only a part.
+                (200..=205, _) => return Ok((url, response)),
+                _ => return Err(Error::new(format_args!("HTTP {}", response.status()))),
+            }
+        }
+        Err(Error::new(format_args!("more than {MOST_REDIRECTS} redirects")))
+    }
+}
+
+fn follow(from: &Url, link: &str) -> Result<Url, Error> {
+    let to = from.join(link).map_err(|error| Error::new(error).at("bad link"))?;
+    let is_safe = to.scheme() == "https" || to.scheme() == from.scheme();
+    if is_safe {
+        Ok(to)
+    } else {
+        Err(Error::new(format_args!("a link leads from {} to {}", from.scheme(), to.scheme())))
+    }
+}
+
+/// The target of `rel="next"` in a `Link` header.
+fn next_link(header: &str) -> Option<&str> {
+    let is_next = |parameter: &str| {
+        let (name, value) = parameter.split_once('=').unwrap_or_default();
+        let mut relations = value.trim_matches(['"', ',', ' ']).split_whitespace();
+        name.trim().eq_ignore_ascii_case("rel")
+            && relations.any(|relation| relation.eq_ignore_ascii_case("next"))
+    };
+    let links = header.split('<').filter_map(|link| link.split_once('>'));
+    links.filter(|(_, parameters)| parameters.split(';').any(is_next)).map(|(target, _)| target).next()
+}
+
+impl Fetch for Http {
+    fn fetch(&self, deadline: &Deadline) -> Result<Reading, Error> {
+        let source = clip(&secret::marked(self.url.as_str()).to_string(), 100).into_owned();
+        let records = self.pages(deadline).map_err(|error| error.at(&source))?;
+        Ok(Reading { records, evidence: Evidence::live(source) })
+    }
+}
+
+impl Http {
+    fn pages(&self, deadline: &Deadline) -> Result<Vec<Record>, Error> {
+        let target = Target::new(&self.url, &self.headers)?;
+        let (mut records, mut visited, mut size) = (Vec::new(), HashSet::new(), 0);
+        let mut next = Some(target.url.clone());
+        while let Some(url) = next {
+            if !visited.insert(url.clone()) {
+                return Err(Error::new(format_args!("page {} links back to an earlier one", visited.len())));
+            }
+            let in_page = |error: Error| {
+                if visited.len() > 1 { error.at(format_args!("page {}", visited.len())) } else { error }
+            };
+            next = self.page(&target, url, deadline, &mut records, &mut size).map_err(in_page)?;
+        }
+        Ok(records)
+    }
+
+    /// Adds one page's records, and gives the next page.
+    fn page(
+        &self,
+        target: &Target,
+        url: Url,
+        deadline: &Deadline,
+        records: &mut Vec<Record>,
+        size: &mut u64,
+    ) -> Result<Option<Url>, Error> {
+        let (url, response) = target.page(url, deadline)?;
+        let links =
+            response.headers().get_all("link").iter().map(|value| String::from_utf8_lossy(value.as_bytes()));
+        let mut link = links.filter_map(|header| next_link(&header).map(str::to_owned)).next();
+        let body =
+            read_all(response.into_body().into_reader(), 0).map_err(|error| target.variables.error(error))?;
+        *size += body.len() as u64;
+        if *size > SIZE_LIMIT {
+            return Err(too_large());
+        }
+        let mut documents = Documents::default();
+        self.reader.add(self.reader.format.unwrap_or(Format::Json), body, &mut documents)?;
+        if let (Some(path), Some(document)) = (&self.next, documents.values.last()) {
+            match path.query(&document.to_json()).first() {
+                None | Some(Json::Null | Json::Bool(false)) => {}
+                Some(Json::String(text)) => {
+                    link = Some(text.clone()).filter(|text| !text.is_empty()).or(link)
+                }
+                Some(_) => return Err(Error::new("`next` leads to something that is not a URL")),
+            }
+        }
+        records.extend(self.reader.records(documents)?);
+        link.map(|link| follow(&url, &link)).transpose()
+    }
+}

@@ -1,0 +1,210 @@
+//! Rules in the Common Expression Language, in which each domain is a list.
+
+use std::collections::HashMap;
+
+use cel::common::ast::{CallExpr, EntryExpr, Expr, ListExpr};
+use cel::{Context, ExecutionError, IdedExpr, Program};
+use indexmap::IndexSet;
+
+use super::{Check, Drift, Findings, Input};
+use crate::state::pattern::Cursor;
+use crate::state::spelling::quote;
+use crate::state::{Deadline, Error, Kind, Value, number};
+
+/// Called before each loop, which is the only way to stop an expression at the deadline.
+const IN_TIME: &str = "@in_time";
+const TYPES: [&str; 10] =
+    ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
+
+pub(crate) struct Cel {
+    name: String,
+    text: String,
+    expression: IdedExpr,
+    /// Not empty.
+    domains: IndexSet<String>,
+    /// It asks whether a field is there, which a value that could not be read must not answer.
+    tests_presence: bool,
+    source: String,
+}
+
+impl Cel {
+    pub fn new(name: &str, text: &str, source: &str) -> Result<Self, Error> {
+        let program = Error::catch(|| {
+            Program::compile(source).map_err(|all| match all.errors.first() {
+                Some(first) => Error::bad_input(format_args!(
+                    "bad CEL at {}:{}: {}",
+                    first.pos.0, first.pos.1, first.msg
+                )),
+                None => Error::bad_input("bad CEL"),
+            })
+        })?;
+        let (name, text, source) = (name.to_owned(), text.to_owned(), source.to_owned());
+        let mut rule = Self {
+            name,
+            text,
+            source,
+            expression: IdedExpr::default(),
+            domains: IndexSet::new(),
+            tests_presence: false,
+        };
+        let mut expression = program.expression().clone();
+        rule.prepare(&mut expression, &[]);
+        rule.expression = expression;
+        if rule.domains.is_empty() {
+            Err(Error::bad_input("the expression names no domain, so it checks nothing"))
+        } else {
+            Ok(rule)
+        }
+    }
+
+    /// Finds the domains, which are the names that are not `bound`, and guards the loops.
+    fn prepare(&mut self, node: &mut IdedExpr, bound: &[String]) {
+        let children: Vec<&mut IdedExpr> = match &mut node.expr {
+            Expr::Ident(name) => {
+                if !name.starts_with('@') && !bound.contains(name) && !TYPES.contains(&name.as_str()) {
+                    self.domains.insert(name.clone());
+                }
+                return;
+            }
+            Expr::Comprehension(each) => {
+                self.prepare(&mut each.iter_range, bound);
+                each.iter_range = guarded(std::mem::take(&mut each.iter_range));
+                let own =
+                    [each.iter_var.clone(), each.accu_var.clone()].into_iter().chain(each.iter_var2.clone());
+                let bound: Vec<String> = bound.iter().cloned().chain(own).collect();
+                for part in [&mut each.accu_init, &mut each.loop_cond, &mut each.loop_step, &mut each.result]
+                {
+                    self.prepare(part, &bound);
+                }
+                return;
+            }
+            Expr::Call(call) => {
+                self.tests_presence |= call.func_name == "@in";
+                call.target.as_deref_mut().into_iter().chain(&mut call.args).collect()
+            }
+            Expr::Select(select) => {
+                self.tests_presence |= select.test;
+                vec![&mut select.operand]
+            }
+            Expr::List(list) => list.elements.iter_mut().collect(),
+            Expr::Map(map) => map.entries.iter_mut().flat_map(|entry| entry_parts(&mut entry.expr)).collect(),
+            _ => Vec::new(),
+        };
+        children.into_iter().for_each(|child| self.prepare(child, bound));
+    }
+}
+
+fn entry_parts(entry: &mut EntryExpr) -> Vec<&mut IdedExpr> {
+    match entry {
+        EntryExpr::MapEntry(entry) => vec![&mut entry.key, &mut entry.value],
+        EntryExpr::StructField(field) => vec![&mut field.value],
+    }
+}
+
+/// `in_time() ? range : []`.
+fn guarded(range: IdedExpr) -> IdedExpr {
+    let node = |expr| IdedExpr { id: 0, expr };
+    let call =
+        |name: &str, args| node(Expr::Call(CallExpr { func_name: name.to_owned(), target: None, args }));
+    call("_?_:_", vec![call(IN_TIME, Vec::new()), range, node(Expr::List(ListExpr::default()))])
+}
+
+impl Check for Cel {
+    fn name(&self) -> &str {
+        &self.domains[0]
+    }
+
+    fn inputs(&self) -> Vec<&str> {
+        self.domains.iter().map(String::as_str).collect()
+    }
+
+    fn run(&self, inputs: &[Input<'_>], deadline: &Deadline) -> Result<Findings, Error> {
+        let (mut context, mut seen, watched) = (Context::default(), Seen::default(), deadline.clone());
+        let in_time = move || {
+            watched.check().map(|()| true).map_err(|late| ExecutionError::function_error("time", late))
+        };
+        context.add_function(IN_TIME, in_time).map_err(Error::new)?;
+        for (name, input) in self.domains.iter().zip(inputs) {
+            if let Some(gap) = &input.reading.evidence.gap {
+                return Err(Error::new(gap));
+            }
+            let kinds = Cursor::new(input.domain.kinds.iter().map(|(path, kind)| (*kind, path.as_str())));
+            let records: Vec<_> =
+                input.reading.records.iter().map(|record| seen.map(record, &kinds)).collect();
+            context.add_variable_from_value(name, records);
+        }
+        let unread = |field: &str| {
+            seen.unreadable
+                .get(field)
+                .map(|why| Error::new(format_args!("{} could not be read: {why}", quote(field))))
+        };
+        if let Some(field) =
+            seen.unreadable.keys().find(|field| self.tests_presence && self.source.contains(*field))
+        {
+            return Err(unread(field).unwrap_or_else(|| Error::new("a value could not be read")));
+        }
+        let result = context.resolve(&self.expression);
+        deadline.check()?;
+        match result {
+            Ok(cel::Value::Bool(holds)) => {
+                let violation =
+                    (!holds).then(|| Drift::violation(&self.name, self.name(), &self.name, &self.text));
+                Ok(Findings { checked: 1, drift: Vec::from_iter(violation), unknown: Vec::new() })
+            }
+            Ok(other) => Err(Error::new(format_args!("it gives a {}, not true or false", other.type_of()))),
+            Err(ExecutionError::NoSuchKey(field)) if self.source.contains(field.as_str()) => {
+                Err(unread(&field)
+                    .unwrap_or_else(|| Error::new(format_args!("a record has no {}", quote(&field)))))
+            }
+            // CEL's other errors quote the values that they are about.
+            Err(error) if seen.has_secrets && !matches!(error, ExecutionError::UndeclaredReference(_)) => {
+                Err(Error::new("it could not be evaluated, and the cause may quote a secret"))
+            }
+            Err(error) => Err(Error::new(crate::state::text::clip(&error.to_string(), 200))),
+        }
+    }
+}
+
+/// Converts records, and notes what was special in them.
+#[derive(Default)]
+struct Seen {
+    has_secrets: bool,
+    /// Field and cause. Such a field is left out, so that using it is an error.
+    unreadable: HashMap<String, String>,
+}
+
+impl Seen {
+    fn map(&mut self, record: &crate::state::Record, kinds: &Cursor<'_, Kind>) -> cel::Value {
+        let mut fields = HashMap::new();
+        for (name, value) in record.iter() {
+            match value {
+                Value::Unreadable(cause) => _ = self.unreadable.insert(name.to_owned(), cause.to_string()),
+                value => _ = fields.insert(name, self.value(value, &kinds.step(name))),
+            }
+        }
+        fields.into()
+    }
+
+    fn value(&mut self, value: &Value, kinds: &Cursor<'_, Kind>) -> cel::Value {
+        // The crate's own conversion makes 3 unsigned, and then `n + 1` fails.
+        let of_number = |n: &serde_json::Number| {
+            n.as_i64().map_or_else(|| cel::Value::Float(number::float(n)), cel::Value::Int)
+        };
+        self.has_secrets |= matches!(value, Value::Secret(_));
+        match value.revealed() {
+            Value::Bool(flag) => cel::Value::Bool(*flag),
+            Value::Number(n) => {
+                n.as_u64().filter(|_| !n.is_i64()).map_or_else(|| of_number(n), cel::Value::UInt)
+            }
+            Value::Text(text) => {
+                match number::parse(text.trim()).filter(|_| kinds.here().any(|kind| kind == Kind::Number)) {
+                    Some(n) => of_number(&n),
+                    None => text.as_str().into(),
+                }
+            }
+            Value::List(items) => items.iter().map(|item| self.value(item, kinds)).collect::<Vec<_>>().into(),
+            Value::Map(record) => self.map(record, kinds),
+            _ => cel::Value::Null,
+        }
+    }
+}

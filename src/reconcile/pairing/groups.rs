@@ -1,0 +1,100 @@
+//! Sorts the records of both sides by their key.
+
+use std::collections::HashMap;
+
+use indexmap::IndexMap;
+
+use super::Pairing;
+use crate::reconcile::{Input, kubernetes};
+use crate::state::spelling::quote;
+use crate::state::typed::canonical;
+use crate::state::{Kind, Path, Record, Value};
+
+/// The records that share one key.
+#[derive(Default)]
+pub(super) struct Group<'a> {
+    pub declared: Vec<&'a Record>,
+    pub observed: Vec<&'a Record>,
+}
+
+pub(super) struct Groups<'a> {
+    pub all: IndexMap<Vec<String>, Group<'a>>,
+    /// Why records may be missing from the declared side, and from the observed.
+    pub gaps: [Option<String>; 2],
+    pub unknown: Vec<String>,
+}
+
+impl<'a> Groups<'a> {
+    /// An observed record with no key is passed over unless it `may_matter`.
+    pub fn new(
+        pairing: &Pairing,
+        declared: Input<'a>,
+        observed: Input<'a>,
+        may_matter: impl Fn(&Record) -> bool,
+    ) -> Self {
+        let gaps = [declared, observed].map(|side| side.reading.evidence.gap.clone());
+        let mut groups =
+            Self { all: IndexMap::new(), unknown: gaps.iter().flatten().cloned().collect(), gaps };
+        let kind = |part: &Path| {
+            let kinds = [declared, observed].map(|side| side.domain.kind_of(part));
+            if kinds[0] == Kind::from_name(part.as_str()) { kinds[1] } else { kinds[0] }
+        };
+        let parts: Vec<(&Path, Kind)> = pairing.key.iter().map(|part| (part, kind(part))).collect();
+        let optional = parts
+            .iter()
+            .position(|(part, _)| pairing.options.kubernetes && part.as_str() == kubernetes::NAMESPACE);
+        for (side, input) in [declared, observed].into_iter().enumerate() {
+            let (mut keyless, mut unreadable, mut keyed) = (0, false, false);
+            for record in &input.reading.records {
+                let part = |(at, (path, kind)): (usize, &(&Path, Kind))| {
+                    let value = path.pick(record).unwrap_or_default();
+                    unreadable |= matches!(value, Value::Unreadable(_));
+                    canonical(&value, *kind).or_else(|| (optional == Some(at)).then(String::new))
+                };
+                let key = parts.iter().enumerate().map(part).collect::<Option<Vec<_>>>();
+                let Some(key) = key.filter(|key| key.iter().any(|part| !part.is_empty())) else {
+                    keyless += usize::from(side == 0 || may_matter(record));
+                    continue;
+                };
+                keyed = true;
+                let group = groups.all.entry(key).or_default();
+                if side == 0 { group.declared.push(record) } else { group.observed.push(record) }
+            }
+            if keyless > 0 {
+                let key: Vec<String> = pairing.key.iter().map(|part| quote(part.as_str())).collect();
+                let (name, all) = (["declared", "observed"][side], input.reading.records.len());
+                let cause = format!("{keyless} of {all} {name} records have no {}", key.join(" and "));
+                // Such a record may be the partner that seems to be missing.
+                if unreadable || !keyed {
+                    groups.gaps[side] = Some(cause.clone());
+                }
+                groups.unknown.push(cause);
+            }
+        }
+        optional.into_iter().for_each(|part| groups.pair_without(part));
+        groups
+    }
+
+    /// Pairs what is left over where one side leaves this part of the key empty.
+    fn pair_without(&mut self, part: usize) {
+        let without = |key: &[String]| [&key[..part], &key[part + 1..]].concat();
+        let mut homes = HashMap::<Vec<String>, Vec<usize>>::new();
+        for (at, (key, _)) in self.all.iter().enumerate().filter(|(_, (_, group))| !group.declared.is_empty())
+        {
+            homes.entry(without(key)).or_default().push(at);
+        }
+        for at in 0..self.all.len() {
+            let Some((key, _)) = self.all.get_index(at).filter(|(_, group)| group.declared.is_empty()) else {
+                continue;
+            };
+            let fits = |home: &&usize| {
+                key[part].is_empty() || self.all.get_index(**home).is_some_and(|(k, _)| k[part].is_empty())
+            };
+            if let Some(&home) = homes.get(&without(key)).into_iter().flatten().find(fits) {
+                let strays = std::mem::take(&mut self.all[at].observed);
+                self.all[home].observed.extend(strays);
+            }
+        }
+        self.all.retain(|_, group| !group.declared.is_empty() || !group.observed.is_empty());
+    }
+}

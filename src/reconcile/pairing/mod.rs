@@ -1,0 +1,169 @@
+//! The generic reconciler: pairs two domains by key, and says what became of each key.
+
+mod groups;
+mod status;
+
+use self::groups::{Group, Groups};
+use self::status::{Judge, Status};
+use super::diff::Options;
+use super::{Check, Drift, DriftKind, Findings, Input};
+use crate::state::spelling::quote;
+use crate::state::{Deadline, Domain, Error, Filter, Path, Reading, Record, Value};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Pairing {
+    pub name: String,
+    pub declared: String,
+    pub observed: String,
+    pub key: Vec<Path>,
+    /// What an observed record must meet to count as being there.
+    pub present: Filter,
+    pub replicas: Option<Replicas>,
+    /// The observed records that are ours, and so can be orphans. `None` if none are.
+    pub orphans: Option<Filter>,
+    pub allow_empty: bool,
+    pub options: Options,
+}
+
+/// How many observed records must be present for one declared.
+#[derive(Clone, Debug)]
+pub(crate) enum Replicas {
+    Fixed(u64),
+    At(Path),
+}
+
+impl Check for Pairing {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn inputs(&self) -> Vec<&str> {
+        vec![&self.declared, &self.observed]
+    }
+
+    fn is_domain(&self) -> bool {
+        true
+    }
+
+    fn run(&self, inputs: &[Input<'_>], deadline: &Deadline) -> Result<Findings, Error> {
+        let (mut findings, mut doubts) = (Findings::default(), Vec::new());
+        findings.unknown = self.each(inputs, deadline, |groups, group, status| {
+            findings.checked += u64::from(!group.declared.is_empty());
+            let drift = |kind, detail: String| Drift::new(kind, &self.name, self.label(group), detail);
+            let doubt = match status {
+                Status::Ok | Status::Foreign => None,
+                Status::Unknown(cause) => Some(cause),
+                Status::Missing(detail) => return findings.drift.push(drift(DriftKind::Missing, detail)),
+                Status::Orphan => {
+                    return findings.drift.push(drift(DriftKind::Orphan, self.orphan_detail(group)));
+                }
+                Status::Mismatch(fields, doubt) => {
+                    findings.drift.push(drift(DriftKind::Mismatch, String::new()).with_fields(fields));
+                    doubt
+                }
+            };
+            let doubt = doubt.filter(|cause| !groups.unknown.contains(cause));
+            doubts.extend(doubt.map(|cause| format!("{}: {cause}", quote(&self.label(group)))));
+        })?;
+        findings.unknown.extend(doubts.first().map(|first| match doubts.len() {
+            1 => first.clone(),
+            count => format!("{first} (and {} more keys)", count - 1),
+        }));
+        Ok(findings)
+    }
+}
+
+impl Pairing {
+    /// Visits each key, and gives the causes of what is unknown about a whole side.
+    fn each(
+        &self,
+        inputs: &[Input<'_>],
+        deadline: &Deadline,
+        mut visit: impl FnMut(&Groups<'_>, &Group<'_>, Status),
+    ) -> Result<Vec<String>, Error> {
+        let (declared, observed) = (inputs[0], inputs[1]);
+        if declared.reading.records.is_empty() && !self.allow_empty {
+            return Err(Error::new("nothing is declared; if that is so, set `allow_empty = true`"));
+        }
+        let options = self.options_for(declared, observed);
+        let judge = Judge::new(self, &options, observed, deadline)?;
+        let mut groups = Groups::new(self, declared, observed, |record| judge.may_matter(record));
+        groups.unknown.extend(judge.misspelt(declared));
+        for group in groups.all.values() {
+            deadline.check()?;
+            visit(&groups, group, judge.status(group, &groups.gaps)?);
+        }
+        Ok(groups.unknown)
+    }
+
+    fn options_for(&self, declared: Input<'_>, observed: Input<'_>) -> Options {
+        let mut options = self.options.clone();
+        options.kinds.splice(..0, declared.domain.kinds.iter().chain(&observed.domain.kinds).cloned());
+        options.ignore.extend(self.key.iter().map(Path::to_string));
+        // The wanted number of replicas is no field of a replica.
+        if let (Some(Replicas::At(path)), None) = (&self.replicas, &options.compare) {
+            options.ignore.push(path.to_string());
+        }
+        options
+    }
+
+    /// The two sides joined, as a domain.
+    pub fn domain(&self) -> Domain {
+        let key = self.key.iter().map(Path::as_str);
+        Domain::new(&self.name)
+            .description("Declared and observed, joined; status is ok, missing, orphan or mismatch")
+            .fields(key.clone().chain(["status", "declared", "observed"]))
+            .key(key)
+    }
+
+    pub fn join(&self, inputs: &[Input<'_>], deadline: &Deadline) -> Result<Reading, Error> {
+        let mut records = Vec::new();
+        let unknown = self.each(inputs, deadline, |groups, group, status| {
+            let status = match status {
+                Status::Foreign => return,
+                Status::Ok => "ok".into(),
+                Status::Missing(_) => "missing".into(),
+                Status::Orphan => "orphan".into(),
+                Status::Mismatch(..) => "mismatch".into(),
+                Status::Unknown(cause) => Value::unreadable(cause),
+            };
+            let side = |records: &[&Record], gap: &Option<String>| match records {
+                [] => gap.as_ref().map_or(Value::Null, Value::unreadable),
+                [one] => Value::Map(Record::clone(one)),
+                several => several.iter().copied().cloned().collect::<Vec<_>>().into(),
+            };
+            let (mut declared, mut observed) =
+                (side(&group.declared, &groups.gaps[0]), side(&group.observed, &groups.gaps[1]));
+            super::diff::share_secrets(&mut declared, &mut observed);
+            let key = self.key.iter().map(Path::as_str).zip(self.key_values(group));
+            records.push(
+                key.chain([("status", status), ("declared", declared), ("observed", observed)]).collect(),
+            );
+        })?;
+        Ok(Reading {
+            records,
+            evidence: inputs[1].reading.evidence.clone().with_gap(unknown.into_iter().next()),
+        })
+    }
+
+    fn key_values<'a>(&'a self, group: &'a Group<'_>) -> impl Iterator<Item = Value> {
+        let record = group.declared.iter().chain(&group.observed).next();
+        self.key.iter().map(move |part| record.and_then(|record| part.pick(record)).into())
+    }
+
+    fn label(&self, group: &Group<'_>) -> String {
+        let parts =
+            self.key_values(group).filter(|part| part.spelling().is_some_and(|text| !text.is_empty()));
+        parts.map(|part| part.to_string()).collect::<Vec<_>>().join("/")
+    }
+
+    /// A bare port or id says little, so it names the thing if the record does.
+    fn orphan_detail(&self, group: &Group<'_>) -> String {
+        let is_key = |field: &&str| self.key.iter().any(|part| part.as_str() == *field);
+        let name = |field| Some(format!(" ({field} {})", group.observed.first()?.text(field)?));
+        format!(
+            "not declared{}",
+            ["process", "name"].into_iter().filter(|f| !is_key(f)).find_map(name).unwrap_or_default()
+        )
+    }
+}

@@ -1,0 +1,44 @@
+//! A rule's claim as drift.
+
+use super::Rule;
+use super::judge::Judgement;
+use crate::reconcile::{Difference, Drift, Findings};
+use crate::state::Value;
+use crate::state::claim::{Claim, Failure, Verdict};
+
+pub(super) fn findings(rule: &Rule, claim: &Claim, allow_empty: bool, judgement: Judgement) -> Findings {
+    let violation =
+        |key: &str, fields| Drift { fields, ..Drift::violation(&rule.name, &claim.domain, key, &rule.text) };
+    let of_record = |failure: Failure| {
+        let fields = failure.mismatches.into_iter();
+        let fields = fields.map(|one| Difference {
+            field: one.field,
+            declared: (&one.expected).into(),
+            observed: one.actual,
+        });
+        violation(&failure.label, fields.collect())
+    };
+    let mut findings =
+        Findings { checked: u64::from(judgement.verdict != Verdict::Unknown), ..Findings::default() };
+    match judgement.verdict {
+        Verdict::Holds => {}
+        Verdict::Unknown => findings.unknown.extend(judgement.reason),
+        Verdict::Fails if judgement.failed > 0 => {
+            findings.drift.extend(judgement.failures.into_iter().map(of_record));
+            findings.unknown.extend(judgement.doubt);
+        }
+        // Renaming a service must not switch its rule off.
+        Verdict::Fails if !claim.expect.is_empty() && claim.count.is_none() => {
+            findings.unknown.extend((!allow_empty).then(|| "it matches no record".to_owned()));
+        }
+        Verdict::Fails => {
+            let declared = claim
+                .count
+                .as_ref()
+                .map_or_else(|| "at least 1".into(), |count| Value::from(count.written()));
+            let count = Difference { field: "count".into(), declared, observed: judgement.matched.into() };
+            findings.drift.push(violation(&rule.name, vec![count]));
+        }
+    }
+    findings
+}
