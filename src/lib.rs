@@ -33,6 +33,7 @@ mod instance;
 mod mcp;
 mod provider;
 mod reconcile;
+mod setup;
 mod state;
 mod system;
 

@@ -1,27 +1,26 @@
-//! The command line: builds a tool's arguments, calls the system, and prints the reply.
+//! The command line: builds a call's arguments, makes the call, and prints the reply.
 
 mod args;
 mod ci;
+mod doctor;
 mod print;
+mod setup;
+mod terminal;
 mod terms;
+mod tool_args;
+mod tools;
+mod watch;
 
-use std::io::{IsTerminal, Write};
-use std::path::Path;
+use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-use serde_json::json;
 
-use self::args::{Cli, Command, Format};
-use crate::digest::{Budget, Layout};
-use crate::instance::Sources;
-use crate::provider::file;
-use crate::reconcile::baseline;
-use crate::state::{Cancel, Error, Json, text};
-use crate::system::{Call, Reply};
-use crate::{format, mcp};
-
-const INSTANCE_FILE: &str = "state-rag.toml";
+use self::args::{Cli, Command};
+use self::terminal::emit;
+use crate::instance::{self, Sources};
+use crate::mcp;
+use crate::state::{Cancel, Error, text};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Status {
@@ -40,9 +39,8 @@ pub fn main() -> ExitCode {
         crate::provider::wait_for_children();
         std::process::exit(130);
     });
-    let json = cli.json;
-    let status = run(cli).unwrap_or_else(|error| {
-        if json {
+    let status = run(&cli).unwrap_or_else(|error| {
+        if cli.json {
             _ = emit(&text::json(&error.to_json()));
         }
         print::error(&error);
@@ -59,55 +57,26 @@ fn start_logging() {
     }
 }
 
-/// A closed pipe, as after `| head`, is no error.
-fn emit(text: &str) -> Result<(), Error> {
-    let mut output = anstream::stdout().lock();
-    match writeln!(output, "{text}").and_then(|()| output.flush()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(Error::new(error).at("stdout")),
-        _ => Ok(()),
-    }
-}
-
-fn run(cli: Cli) -> Result<Status, Error> {
-    let mut sources = cli.sources()?;
+fn run(cli: &Cli) -> Result<Status, Error> {
+    let sources = cli.sources()?;
     let Some(command) = &cli.command else { return serve(&sources) };
-    if sources.is_empty() {
-        if !Path::new(INSTANCE_FILE).exists() {
-            let flags = "--state, --sqlite, --git, --microstack or --config";
-            return Err(Error::bad_input(format!("no source: give {flags}, or put a {INSTANCE_FILE} here")));
+    let system = || sources.or_instance_file()?.build();
+    let print = |text: &str| emit(text).map(|_| Status::Good);
+    match command {
+        Command::Tool(tool) => tools::run(tool, &system()?, cli.json),
+        Command::Watch(watch) => watch::run(watch, &system()?, cli.json),
+        Command::Doctor(_) => doctor::run(&system()?, cli.json),
+        Command::Init(init) => setup::init(init),
+        Command::Install(install) => setup::install(install, &sources),
+        Command::Uninstall(target) => setup::uninstall(target),
+        Command::Demo(demo) => setup::demo(demo),
+        Command::Schema => print(&format!("{:#}", instance::schema())),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Cli::command(), "state-rag-mcp", &mut script);
+            print(String::from_utf8_lossy(&script).trim_end())
         }
-        sources.config = Some(INSTANCE_FILE.into());
     }
-    let system = sources.build()?;
-    let (tool, arguments) = command.call()?;
-    let accepted = command.baseline().map(|path| read_json(path).map(|json| (path, json))).transpose()?;
-    let call = Call { budget: Budget::NONE, cancel: &Cancel::default(), progress: &|_, _| {} };
-    let mut reply = match system.run(tool, arguments, call)? {
-        Reply::Json(reply) => reply,
-        Reply::Digest(digest, budget) => {
-            // With a budget, the point is to see what an agent would.
-            let layout = if cli.json || budget.bytes().is_some() { Layout::Compact } else { Layout::Aligned };
-            let text = digest.render(budget, layout);
-            emit(&if cli.json { text::json(&json!({"digest": text})) } else { print::digest(&text) })?;
-            return Ok(Status::Good);
-        }
-    };
-    if let Some((path, accepted)) = accepted {
-        reply["baseline"] = baseline::compare(&accepted, &reply).map_err(|error| error.at(path.display()))?;
-    }
-    emit(&match (command.format().unwrap_or(if cli.json { Format::Json } else { Format::Text }), command) {
-        (Format::Json, _) => text::json(&reply),
-        (Format::Junit, _) => ci::junit(&reply),
-        (Format::Github, _) => ci::github(&reply),
-        (Format::Text, Command::Verify(_)) => print::verdict(&reply),
-        (Format::Text, Command::Reconcile(_)) => print::drift(&reply),
-        (Format::Text, _) => print::records(&reply),
-    })?;
-    Ok(match reply.get("baseline").unwrap_or(&reply).get("verdict").map(Json::as_str) {
-        None | Some(Some("holds" | "clean" | "same")) => Status::Good,
-        Some(Some("fails" | "drift" | "changed")) => Status::Bad,
-        Some(_) => Status::Unknown,
-    })
 }
 
 fn serve(sources: &Sources) -> Result<Status, Error> {
@@ -121,18 +90,4 @@ fn serve(sources: &Sources) -> Result<Status, Error> {
         );
     }
     mcp::serve_stdio(sources.build()?).map(|()| Status::Good)
-}
-
-/// A file of JSON, or stdin for `-`.
-fn read_json(path: &Path) -> Result<Json, Error> {
-    let read = || {
-        // Not `file::read`, which refuses the pipe behind `<(…)`.
-        let input: Box<dyn std::io::Read> = if path == Path::new("-") {
-            Box::new(std::io::stdin())
-        } else {
-            Box::new(std::fs::File::open(path)?)
-        };
-        Ok(format::json::parse(format::encoding::decode(file::read_all(input, 0)?)?)?.to_json())
-    };
-    read().map_err(|error: Error| error.at(path.display()))
 }

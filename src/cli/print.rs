@@ -9,15 +9,15 @@ use crate::digest::grid::{aligned, cell};
 use crate::state::{Error, Json, text};
 
 const BOLD: Style = Style::new().bold();
-const RED: Style = AnsiColor::Red.on_default().bold();
-const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
-const GREEN: Style = AnsiColor::Green.on_default().bold();
+pub(super) const RED: Style = AnsiColor::Red.on_default().bold();
+pub(super) const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+pub(super) const GREEN: Style = AnsiColor::Green.on_default().bold();
 
-fn paint(style: Style, text: &str) -> String {
+pub(super) fn paint(style: Style, text: &str) -> String {
     format!("{style}{text}{style:#}")
 }
 
-fn word(verdict: &Json) -> String {
+pub(super) fn word(verdict: &Json) -> String {
     let verdict = cell(verdict);
     let style = match verdict.as_str() {
         "holds" | "clean" => GREEN,
@@ -51,7 +51,7 @@ pub(super) fn digest(text: &str) -> String {
     text.lines().map(line).collect::<Vec<_>>().join("\n")
 }
 
-fn table(records: &[Json]) -> Vec<String> {
+pub(super) fn table(records: &[Json]) -> Vec<String> {
     let names: IndexSet<&String> =
         records.iter().filter_map(Json::as_object).flat_map(|r| r.keys()).collect();
     let header = names.iter().map(|name| text::one_line(name).into_owned()).collect();

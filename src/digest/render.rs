@@ -98,6 +98,13 @@ impl Digest {
 }
 
 impl Table {
+    /// An estimate of what it adds to a digest that has room for it.
+    pub fn tokens(&self) -> usize {
+        let mut lines = Vec::new();
+        self.write(usize::MAX, MOST_COLUMNS, Layout::Compact, &mut lines);
+        super::budget::estimate(&lines.join("\n"))
+    }
+
     fn write(&self, rows: usize, columns: usize, layout: Layout, lines: &mut Vec<String>) {
         let kept = rows.min(self.rows.len());
         let rows = if self.from_end { &self.rows[self.rows.len() - kept..] } else { &self.rows[..kept] };

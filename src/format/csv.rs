@@ -1,7 +1,7 @@
 //! CSV as spreadsheets save it: any usual separator, titles above the header, and blank rows.
 
-use super::table::unique;
-use crate::state::{Error, Record, Value};
+use super::table::{Table, unique};
+use crate::state::{Error, Value};
 
 /// Rows that are read to choose the separator.
 const SNIFFED: usize = 200;
@@ -32,7 +32,7 @@ impl Row {
 }
 
 /// `usual` is the separator that the file's name promises. It wins a tie.
-pub(crate) fn parse(text: &str, usual: u8) -> Result<Vec<Record>, Error> {
+pub(crate) fn parse(text: &str, usual: u8) -> Result<Table, Error> {
     let text = &format!("{text}\n{END}");
     let declared = text.lines().next().and_then(|line| line.trim_matches('"').strip_prefix("sep="));
     let declared =
@@ -79,6 +79,14 @@ pub(crate) fn parse(text: &str, usual: u8) -> Result<Vec<Record>, Error> {
             format!("column_{}", at + 1)
         }
     };
+    // Only the first may lack a name, as an index does. Others are the sign of a header over two rows.
+    if let Some(at) = columns.iter().find(|&&at| at > 0 && !is_used(header, at)) {
+        return Err(at_line(
+            header,
+            &format!("column {} has values but no name; the header must be one row", at + 1),
+        ));
+    }
+    let body = without_trimmings(body);
     let names = unique(columns.iter().map(name));
     let record = |row: &Row| {
         let values = columns
@@ -87,7 +95,34 @@ pub(crate) fn parse(text: &str, usual: u8) -> Result<Vec<Record>, Error> {
         names.iter().map(String::as_str).zip(values).collect()
     };
     // Exports that were joined end to end repeat their header.
-    Ok(body.iter().filter(|row| columns.len() == 1 || row.cells != header.cells).map(record).collect())
+    let records =
+        body.iter().filter(|row| columns.len() == 1 || row.cells != header.cells).map(record).collect();
+    Ok(Table { columns: names, records, gap: None })
+}
+
+/// Leaves out a row of units or dashes under the header, and a last row that adds the others up.
+fn without_trimmings(mut body: &[Row]) -> &[Row] {
+    let is_unit = |cell: &str| {
+        cell.chars().all(|c| c == '-') || (cell.len() < 9 && cell.starts_with('(') && cell.ends_with(')'))
+    };
+    if body.len() > 1 && body[0].cells.len() > 1 && body[0].cells.iter().all(|cell| is_unit(cell.trim())) {
+        body = &body[1..];
+    }
+    let Some((last, others)) = body.split_last().filter(|(_, others)| others.len() > 1) else { return body };
+    let number = |row: &Row, at: usize| row.cells.get(at)?.trim().replace(',', ".").parse::<f64>().ok();
+    let adds_up = |at| {
+        number(last, at).is_some_and(|sum| {
+            (others.iter().filter_map(|row| number(row, at)).sum::<f64>() - sum).abs() < 1e-6
+        })
+    };
+    let label = last.cells[0].trim().trim_end_matches(':').to_lowercase();
+    if ["total", "totals", "grand total", "sum"].contains(&label.as_str())
+        && (1..last.cells.len()).any(adds_up)
+    {
+        others
+    } else {
+        body
+    }
 }
 
 /// The first `most` rows that are not blank.

@@ -23,7 +23,16 @@ use crate::state::Error;
 /// An error at the byte `offset` of `text`.
 pub(crate) fn error_at(text: &str, offset: usize, cause: impl Display) -> Error {
     let (line, column) = position(text, offset);
-    Error::new(format_args!("line {line}, column {column}: {cause}"))
+    let (whole, rest) =
+        (text.lines().nth(line - 1).unwrap_or_default(), &text[text.floor_char_boundary(offset)..]);
+    // A parser's message does not point to what is hard to see.
+    let hint = match rest.trim_start_matches('-') {
+        _ if whole.starts_with("```") => "; remove the Markdown fence",
+        _ if whole.contains('\u{a0}') => "; the line has a no-break space",
+        word if word.starts_with("NaN") || word.starts_with("Infinity") => "; JSON has no NaN or Infinity",
+        _ => "",
+    };
+    Error::new(format_args!("line {line}, column {column}: {cause}{hint}"))
 }
 
 /// Line and column, from 1.

@@ -4,9 +4,9 @@ use regex::Regex;
 
 use super::select::Select;
 use super::{csv, encoding, env, ini, json, table, tfstate, toml, yaml};
-use crate::state::{Error, Record, Value, record};
+use crate::state::{Error, Evidence, Path, Reading, Record, Value, record, secret};
 
-#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Format {
     Json,
@@ -55,9 +55,12 @@ pub(crate) struct Reader {
 /// The documents of one or more files, outputs or pages.
 #[derive(Default)]
 pub(crate) struct Documents {
-    pub values: Vec<Value>,
+    /// The documents of each input that had any.
+    pub inputs: Vec<Vec<Value>>,
     /// Some input said something, be it that there is nothing.
     spoke: bool,
+    columns: Option<Vec<String>>,
+    gap: Option<String>,
 }
 
 const SILENCE: &str = "if that is a real answer, set `allow_empty = true`";
@@ -77,17 +80,22 @@ impl Reader {
             return if is_fine { Ok(()) } else { Err(Error::new(format_args!("it is empty; {SILENCE}"))) };
         }
         let one = |records: Vec<Record>| vec![Value::from(records)];
+        let mut rows = |table: table::Table| {
+            to.columns.get_or_insert_default().extend(table.columns);
+            to.gap = to.gap.take().or(table.gap);
+            one(table.records)
+        };
         let mut values = match format {
             Format::Json | Format::Jsonl => json::parse_all(text)?,
             Format::Yaml => yaml::parse(&text)?,
             Format::Toml => {
                 Vec::from_iter(Some(toml::parse(&text)?).filter(|all| *all != Record::default().into()))
             }
-            Format::Csv => one(csv::parse(&text, b',')?),
-            Format::Tsv => one(csv::parse(&text, b'\t')?),
+            Format::Csv => rows(csv::parse(&text, b',')?),
+            Format::Tsv => rows(csv::parse(&text, b'\t')?),
             Format::Env => one(env::parse(&text)?),
             Format::Ini => one(ini::parse(&text)?),
-            Format::Table => one(table::parse(&text)?.records),
+            Format::Table => rows(table::parse(&text)?),
             Format::Tfstate => one(tfstate::parse(text)?),
             Format::Lines | Format::Exit => {
                 Some(self.lines(&text)).filter(|all| !all.is_empty()).map_or(vec![], one)
@@ -99,7 +107,11 @@ impl Reader {
             return Err(Error::new("it holds plain text, not a YAML map or list"));
         }
         to.spoke |= !values.is_empty();
-        to.values.append(&mut values);
+        let goes_on = |value: &Value| matches!(value, Value::Map(list) if Path::new("metadata.continue").pick(list).is_some_and(|token| token.as_str().is_some_and(|token| !token.is_empty())));
+        if values.iter().any(goes_on) {
+            to.gap = Some("it is only the first part of a Kubernetes list".into());
+        }
+        to.inputs.extend((!values.is_empty()).then_some(values));
         Ok(())
     }
 
@@ -120,10 +132,11 @@ impl Reader {
                 groups
             })
         };
-        text.lines().filter(|line| !line.trim().is_empty()).filter_map(record).collect()
+        text.lines().map(str::trim_end).filter(|line| !line.is_empty()).filter_map(record).collect()
     }
 
-    pub fn records(&self, documents: Documents) -> Result<Vec<Record>, Error> {
+    /// Adds to `evidence` what the format knows of the records.
+    pub fn reading(&self, documents: Documents, evidence: Evidence) -> Result<Reading, Error> {
         if !documents.spoke && !self.allow_empty {
             let what = if self.pattern.is_some() {
                 "`pattern` matches none of its lines"
@@ -132,21 +145,27 @@ impl Reader {
             };
             return Err(Error::new(format_args!("{what}; {SILENCE}")));
         }
-        let Some(select) = self.select.as_ref().filter(|_| !documents.values.is_empty()) else {
-            return Ok(documents.values.into_iter().flat_map(items).collect());
-        };
-        let found = documents.values.into_iter().filter_map(|document| select.records(document));
-        found
-            .reduce(|mut all, more| {
-                all.extend(more);
-                all
-            })
-            .ok_or_else(|| select.not_found())
+        let mut records = Vec::new();
+        for input in documents.inputs {
+            let Some(select) = &self.select else {
+                records.extend(input.into_iter().flat_map(items));
+                continue;
+            };
+            // One file may hold documents of several kinds, but one of them must be of the kind that is meant.
+            let found: Vec<_> =
+                input.into_iter().filter_map(|document| select.records(document, self.allow_empty)).collect();
+            if found.is_empty() {
+                return Err(select.not_found());
+            }
+            records.extend(found.into_iter().flatten());
+        }
+        let columns = documents.columns.filter(|_| self.select.is_none());
+        Ok(Reading { records, evidence: evidence.with_gap(documents.gap).with_columns(columns) })
     }
 }
 
 fn part_of(line: &str, part: &str) -> Value {
-    crate::state::secret::part_of(&crate::state::secret::marked(line), part)
+    secret::part_of(&secret::marked(line), part)
 }
 
 /// A list's items, those of a Kubernetes `List`, or else the document itself.

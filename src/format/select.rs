@@ -10,8 +10,10 @@ pub(crate) struct Select {
     path: JsonPath,
     /// The steps before the first wildcard or filter. If they lead nowhere, the path is wrong.
     fixed: JsonPath,
-    fixed_text: String,
     is_fixed: bool,
+    /// The path up to its last name, and up to the step before. A name that none of those has is wrong too.
+    last_name: Option<(JsonPath, JsonPath)>,
+    text: String,
     names_by_key: bool,
 }
 
@@ -53,22 +55,34 @@ impl Select {
         let rest = std::iter::successors(text.get(1..), |rest| after_fixed_step(rest.trim_start()))
             .last()
             .unwrap_or("");
-        let fixed_text = text[..text.len() - rest.len()].to_owned();
+        let fixed = json_path(&text[..text.len() - rest.len()])?;
+        let named = text.strip_suffix("[*]").or_else(|| text.strip_suffix(".*")).unwrap_or(text);
+        let parent = named.trim_end_matches(|c: char| c == '_' || c.is_alphanumeric()).strip_suffix('.');
+        let last_name = parent.and_then(|parent| {
+            JsonPath::parse(named).ok().zip(JsonPath::parse(parent.trim_end_matches('.')).ok())
+        });
         let names_by_key =
             text.ends_with(".*") || text.ends_with("[*]") || (rest.contains("[?") && text.ends_with(']'));
-        Ok(Self { path, fixed: json_path(&fixed_text)?, fixed_text, is_fixed: rest.is_empty(), names_by_key })
+        Ok(Self { path, fixed, is_fixed: rest.is_empty(), last_name, text: text.to_owned(), names_by_key })
     }
 
     pub fn not_found(&self) -> Error {
-        Error::new(format_args!("`select` finds nothing to choose from at {}", quote(&self.fixed_text)))
+        Error::new(format_args!("`select` leads nowhere in it: {}", quote(&self.text)))
     }
 
-    /// `None` if the path's fixed part is not in the document.
-    pub fn records(&self, mut document: Value) -> Option<Vec<Record>> {
+    /// `None` if the path is not in the document. An API may well give null beside an error, so that is not enough.
+    pub fn records(&self, mut document: Value, allow_empty: bool) -> Option<Vec<Record>> {
         let json = document.to_json();
-        let holds_records =
-            |found: &&Json| self.is_fixed || found.is_array() || found.is_object() || found.is_null();
+        let holds_records = |found: &&Json| {
+            if found.is_null() { allow_empty } else { self.is_fixed || found.is_array() || found.is_object() }
+        };
         self.fixed.query(&json).first().filter(holds_records)?;
+        let is_misspelt = |(name, parent): &(JsonPath, JsonPath)| {
+            name.query(&json).is_empty() && !parent.query(&json).is_empty()
+        };
+        if !allow_empty && self.last_name.as_ref().is_some_and(is_misspelt) {
+            return None;
+        }
         // Marked while whole, because what is around a value may be what shows that it is secret.
         secret::mark_value(&mut document, "");
         let mut records = Vec::new();

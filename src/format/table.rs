@@ -6,6 +6,8 @@
 
 use std::ops::Range;
 
+use unicode_width::UnicodeWidthChar;
+
 use crate::state::{Error, Record, Value};
 
 /// Headers with a space in them, which the rows alone do not always give away.
@@ -31,6 +33,8 @@ const COMPOUNDS: [&str; 16] = [
 pub(crate) struct Table {
     pub columns: Vec<String>,
     pub records: Vec<Record>,
+    /// Why there may be more records.
+    pub gap: Option<String>,
 }
 
 /// A run of characters that are not spaces.
@@ -47,14 +51,16 @@ pub(crate) fn parse(text: &str) -> Result<Table, Error> {
     let body = lines.iter().enumerate().skip(at + 1).filter(|(_, line)| !is_ruler(line));
     let body = body.skip_while(|(_, line)| is_blank(line)).take_while(|(_, line)| !is_blank(line));
     let rows: Vec<(usize, &str, Vec<Word>)> =
-        body.map(|(number, line)| (number, *line, words(line))).collect();
+        body.map(|(number, line)| (number, *line, words(line, false))).collect();
     let header = headings(lines[at], &rows);
     let columns = unique(header.iter().map(|word| column_name(&lines[at][word.bytes.clone()])));
     if columns.iter().any(|name| name == "|" || name == "│") {
         return Err(Error::new("its columns are drawn with bars; ask the tool for CSV or JSON"));
     }
     let record = |(number, line, words): &(usize, &str, Vec<Word>)| {
-        let cells = split(&header, words).ok_or_else(|| {
+        let by_width = (!line.is_ascii()).then(|| split(&header, &self::words(line, true))).flatten();
+        let ways = by_width.into_iter().chain(split(&header, words));
+        let cells = ways.max_by_key(|cells| anchored(cells, &header)).ok_or_else(|| {
             let (line, columns) = (number + 1, columns.join(", "));
             Error::new(format_args!("line {line}: the row does not fit the columns {columns}"))
         })?;
@@ -62,7 +68,15 @@ pub(crate) fn parse(text: &str) -> Result<Table, Error> {
         Ok(columns.iter().map(String::as_str).zip(cells.into_iter().map(cell)).collect())
     };
     let records = rows.iter().map(record).collect::<Result<_, Error>>()?;
-    Ok(Table { columns, records })
+    let is_header = |line: &&str| {
+        line.trim().contains("  ") && line.contains(char::is_uppercase) && !line.contains(char::is_lowercase)
+    };
+    let has_second = lines.iter().skip(rows.last().map_or(at, |(number, ..)| *number) + 1).any(is_header);
+    Ok(Table {
+        columns,
+        records,
+        gap: has_second.then(|| "a second table follows, and only the first is read".to_owned()),
+    })
 }
 
 fn is_blank(line: &str) -> bool {
@@ -94,13 +108,15 @@ fn header_line(lines: &[&str]) -> Option<usize> {
     Some(candidates.find(|&at| !is_title(at) && !is_legend(at)).unwrap_or(first))
 }
 
-fn words(line: &str) -> Vec<Word> {
+/// Some tools pad by screen `width`, in which a Chinese character takes two columns, and some by characters.
+fn words(line: &str, width: bool) -> Vec<Word> {
     let mut words: Vec<Word> = Vec::new();
     let mut column = 0;
     for (at, c) in line.char_indices() {
-        let next = if c == '\t' { column / 8 * 8 + 8 } else { column + 1 };
+        let next =
+            if c == '\t' { column / 8 * 8 + 8 } else { column + c.width().filter(|_| width).unwrap_or(1) };
         match words.last_mut() {
-            _ if c == ' ' || c == '\t' => {}
+            _ if matches!(c, ' ' | '\t' | '\u{a0}') => {}
             // systemctl marks a failed unit in the margin.
             None if "●×○".contains(c) && line[at + c.len_utf8()..].starts_with(' ') => {}
             Some(word) if word.bytes.end == at => {
@@ -125,14 +141,14 @@ impl Word {
 
 /// The header's words, with those joined that make one heading.
 fn headings(line: &str, rows: &[(usize, &str, Vec<Word>)]) -> Vec<Word> {
-    let all = words(line);
+    let all = words(line, false);
     let has_short_row = rows.iter().any(|(_, _, words)| words.len() < all.len());
     let mut headings: Vec<Word> = Vec::new();
     for word in all {
         let continues = |last: &&mut Word| {
             let (first, second) = (&line[last.bytes.clone()], &line[word.bytes.clone()]);
             let starts_below = |cell: &Word| word.place.contains(&cell.place.start);
-            &line[last.bytes.end..word.bytes.start] == " "
+            matches!(&line[last.bytes.end..word.bytes.start], " " | "\u{a0}")
                 && (COMPOUNDS.contains(&line[last.bytes.start..word.bytes.end].to_lowercase().as_str())
                     || (first.starts_with(char::is_uppercase) && second.starts_with(char::is_lowercase))
                     || (has_short_row && !rows.iter().any(|(_, _, cells)| cells.iter().any(starts_below))))
@@ -146,7 +162,7 @@ fn headings(line: &str, rows: &[(usize, &str, Vec<Word>)]) -> Vec<Word> {
 }
 
 fn column_name(heading: &str) -> String {
-    heading.to_lowercase().replace(' ', "_")
+    heading.to_lowercase().replace([' ', '\u{a0}'], "_")
 }
 
 /// A repeated name gets a number, so that no column hides another.
@@ -163,16 +179,21 @@ pub(crate) fn unique(names: impl IntoIterator<Item = String>) -> Vec<String> {
     taken.into_iter().collect()
 }
 
-fn split(header: &[Word], words: &[Word]) -> Option<Vec<Option<Word>>> {
-    let placed = by_position(header, words);
-    let lines_up = |cells: &&Vec<Option<Word>>| {
-        let is_anchored = |(cell, heading): (&Option<Word>, &Word)| {
-            let (start, end) = (heading.place.start, heading.place.end);
-            cell.as_ref().is_none_or(|cell| cell.place.start == start || cell.place.end == end)
-        };
-        cells.iter().all(Option::is_some) || cells.iter().zip(header).all(is_anchored)
+/// How many cells start or end with their heading.
+fn anchored(cells: &[Option<Word>], header: &[Word]) -> usize {
+    let is_anchored = |(cell, heading): &(&Option<Word>, &Word)| {
+        cell.as_ref().is_some_and(|cell| {
+            cell.place.start == heading.place.start || cell.place.end == heading.place.end
+        })
     };
-    placed.as_ref().filter(lines_up).cloned().or_else(|| by_spaces(header.len(), words))
+    cells.iter().zip(header).filter(is_anchored).count()
+}
+
+fn split(header: &[Word], words: &[Word]) -> Option<Vec<Option<Word>>> {
+    let lines_up = |cells: &Vec<Option<Word>>| {
+        cells.iter().all(Option::is_some) || anchored(cells, header) == cells.iter().flatten().count()
+    };
+    by_position(header, words).filter(lines_up).or_else(|| by_spaces(header.len(), words))
 }
 
 /// `None` if a word lies under two headings, or under none and away from any cell.

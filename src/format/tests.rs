@@ -3,7 +3,7 @@ use serde_json::json;
 
 use super::{Documents, Format, Reader, encoding, json, table};
 use crate::state::tests::seeded;
-use crate::state::{Json, Record};
+use crate::state::{Evidence, Json, Record};
 
 fn read_json(bytes: &[u8]) -> Result<Json, String> {
     let value = encoding::decode(bytes.to_vec()).and_then(json::parse);
@@ -79,6 +79,22 @@ fn a_long_value_may_push_a_row_along() {
 }
 
 #[test]
+fn stray_spaces_change_nothing() {
+    assert_eq!(read(Format::Table, "A\u{a0}\u{a0}B\n1\u{a0}\u{a0}2"), Ok(json!([{"a": "1", "b": "2"}])));
+    assert_eq!(read(Format::Lines, "a \r\n \n"), Ok(json!([{"line": "a"}])));
+}
+
+#[test]
+fn wide_characters_line_up_by_either_count() {
+    for row in ["東京都庁舎  Up 3 hours  nginx", "東京都庁舎       Up 3 hours  nginx"] {
+        assert_eq!(
+            read_table(&["NAME        STATUS      IMAGE", row]),
+            json!([{"name": "東京都庁舎", "status": "Up 3 hours", "image": "nginx"}])
+        );
+    }
+}
+
+#[test]
 fn a_row_that_fits_no_way_is_an_error() {
     let error = table::parse("PID  NAME  STATE\n1    a     up\nconnection-was-lost").err().unwrap();
     assert!(error.to_string().starts_with("line 3"), "{error}");
@@ -106,9 +122,12 @@ proptest! {
 
 fn read(format: Format, bytes: impl AsRef<[u8]>) -> Result<Json, String> {
     let (reader, mut documents) = (Reader::default(), Documents::default());
-    let records =
-        reader.add(format, bytes.as_ref().to_vec(), &mut documents).and_then(|()| reader.records(documents));
-    records.map(|records| records.iter().map(Record::to_json).collect()).map_err(|error| error.to_string())
+    let records = reader
+        .add(format, bytes.as_ref().to_vec(), &mut documents)
+        .and_then(|()| reader.reading(documents, Evidence::live("test")));
+    records
+        .map(|reading| reading.records.iter().map(Record::to_json).collect())
+        .map_err(|error| error.to_string())
 }
 
 #[track_caller]
@@ -140,6 +159,8 @@ fn several_json_documents_are_joined_and_a_cut_one_is_an_error() {
     assert_eq!(read(Format::Jsonl, "{\"a\":1}\r\n\n[{\"a\":2}]\n"), Ok(json!([{"a": 1}, {"a": 2}])));
     assert_eq!(read(Format::Json, r#"{"kind": "PodList", "items": [{}]}"#), Ok(json!([{"kind": "Pod"}])));
     refused(Format::Jsonl, "{\"a\":1}\n{\"a\":", "line 2");
+    refused(Format::Json, "[-Infinity]", "no NaN or Infinity");
+    refused(Format::Yaml, "```yaml\na: 1", "Markdown fence");
     refused(Format::Json, "null", "no data");
 }
 
@@ -160,6 +181,12 @@ fn csv_reads_as_spreadsheets_save_it() {
     assert_eq!(read(Format::Csv, "By:,Ann,\n\na,b,c\n1,2,3"), Ok(json!([{"a": "1", "b": "2", "c": "3"}])));
     assert_eq!(read(Format::Csv, ",a,a\n0,1,2"), Ok(json!([{"column_1": "0", "a": "1", "a_2": "2"}])));
     assert_eq!(read(Format::Csv, "tags\na|b\nc|d"), Ok(json!([{"tags": "a|b"}, {"tags": "c|d"}])));
+    assert_eq!(
+        read(Format::Csv, "a,n\n,(kg)\nx,1\ny,2\nTotal,3"),
+        Ok(json!([{"a": "x", "n": "1"}, {"a": "y", "n": "2"}]))
+    );
+    assert_eq!(read(Format::Csv, "a,n\nx,1\ny,2\ntotal,9").unwrap()[2], json!({"a": "total", "n": "9"}));
+    refused(Format::Csv, "Host,,Size\nname,site,cores\na,b,1", "the header must be one row");
     refused(Format::Csv, "a,b\n1,2\n1,2,3", "line 3: 3 values");
     refused(Format::Csv, "a,b\n1,2\n1", "line 3: 1 values");
     refused(Format::Csv, "a,b\n1,\"2\n3,4", "line 2: a quote is never closed");
@@ -181,6 +208,14 @@ fn ini_keeps_backslashes_and_repeats() {
     let text = "top = 1\n; c\n[a]\n  dir = C:\\new\\\nq = \"x y\"\nempty =\n[b]\n[a]\nq: z";
     let expected = json!([{"name": "", "top": "1"}, {"name": "a", "dir": "C:\\new\\", "q": ["x y", "z"], "empty": ""}, {"name": "b"}]);
     assert_eq!(read(Format::Ini, text), Ok(expected));
+    assert_eq!(
+        read(Format::Ini, "[a]\nx = #fff  ; c\ny = 'a # b' # c"),
+        Ok(json!([{"name": "a", "x": "#fff", "y": "a # b"}]))
+    );
+    assert_eq!(
+        read(Format::Ini, "[a]\nneeds =\n  foo>=1\n  bar"),
+        Ok(json!([{"name": "a", "needs": "foo>=1 bar"}]))
+    );
     refused(Format::Ini, "[a]\nstray\nb = 1", "line 2");
 }
 

@@ -26,13 +26,17 @@ pub(crate) fn parse(text: String) -> Result<Vec<Record>, Error> {
             }
             let id =
                 if let Value::Map(attributes) = &attributes { attributes.get("id").cloned() } else { None };
-            records.push(record! {
+            let mut record = record! {
                 "address" => format!("{module}{kind}.{name}{index}{deposed}"),
                 "type" => kind,
                 "name" => name,
                 "id" => id,
                 "attributes" => attributes,
-            });
+            };
+            if let Some(status) = instance["status"].as_str() {
+                record.set("status", status);
+            }
+            records.push(record);
         }
     }
     Ok(records)

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use granit_parser::{Event, Parser, ScalarStyle, Tag};
+use granit_parser::{Event, Marker, Parser, ScalarStyle, Tag};
 use indexmap::IndexMap;
 
 use crate::state::spelling::quote;
@@ -40,13 +40,11 @@ struct Composer {
 
 pub(crate) fn parse(text: &str) -> Result<Vec<Value>, Error> {
     let mut composer = Composer::default();
-    let at = |line: usize, column: usize, cause: String| {
-        Error::new(format_args!("line {line}, column {}: {cause}", column + 1))
-    };
+    let at =
+        |mark: &Marker, cause: String| super::error_at(text, mark.byte_offset().unwrap_or(text.len()), cause);
     for event in Parser::new_from_str(text) {
-        let (event, span) =
-            event.map_err(|error| at(error.marker().line(), error.marker().col(), error.info()))?;
-        composer.take(event).map_err(|cause| at(span.start.line(), span.start.col(), cause))?;
+        let (event, span) = event.map_err(|error| at(error.marker(), error.info()))?;
+        composer.take(event).map_err(|cause| at(&span.start, cause))?;
     }
     Ok(composer.documents)
 }

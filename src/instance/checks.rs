@@ -1,11 +1,12 @@
 //! `[reconcile.NAME]`, `[[rule]]` and `[[waiver]]`.
 
 use serde_json::json;
-use toml::Spanned;
 
 use super::Whole;
 use super::file::{File, conditions, filter};
-use super::spec::{Key, Name, Orphans, Preset, ReconcileSpec, ReplicasSpec, RuleSpec, Spec, WaiverSpec};
+use super::spec::{
+    Key, Name, Orphans, Preset, ReconcileSpec, ReplicasSpec, RuleSpec, Spanned, Spec, WaiverSpec,
+};
 use crate::format::toml::convert;
 use crate::reconcile::{Cel, Check, Options, Pairing, Replicas, Waiver, kubernetes};
 use crate::state::spelling::{quote, suggest};
@@ -147,7 +148,7 @@ fn rule(written: &Spanned<RuleSpec>, file: &File) -> Result<Rule, Error> {
                 "domain": spec.domain.as_ref().map(|name| file.domain(name)).transpose()?,
                 "filter": spec.filter.as_ref().map(conditions),
                 "expect": spec.expect.as_ref().map(conditions),
-                "count": spec.count.clone().map(|count| convert(count).to_json()),
+                "count": spec.count.clone().map(|count| convert(count.0).to_json()),
                 "live": spec.live,
             });
             let claim = claim(arguments).map_err(|error| file.wrong(written.span(), error))?;
@@ -173,7 +174,7 @@ fn waiver(written: &Spanned<WaiverSpec>, file: &File) -> Result<Waiver, Error> {
     if spec.reason.trim().is_empty() {
         return Err(file.wrong(written.span(), "a waiver needs a `reason`"));
     }
-    let until = convert(spec.until.get_ref().clone()).as_str().and_then(|date| date.parse().ok());
+    let until = convert(spec.until.get_ref().0.clone()).as_str().and_then(|date| date.parse().ok());
     Ok(Waiver {
         domain: spec.domain.clone().map(Spanned::into_inner),
         key: spec.key.as_ref().map(|key| match key {

@@ -1,13 +1,11 @@
 //! `[domain.NAME]`, made into sources.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use toml::Spanned;
 
 use super::file::{File, duration, filter};
-use super::spec::{DomainSpec, FieldSpec, Name, Probe, Several, Spec, Types};
+use super::spec::{DomainSpec, FieldSpec, Name, Probe, Several, Spanned, Spec, Types};
 use crate::format::select::{Select, json_path};
 use crate::format::{Format, Reader, toml::convert};
 use crate::provider::command::Command;
@@ -17,8 +15,7 @@ use crate::provider::http::{Headers, Http};
 use crate::provider::sqlite::{Sqlite, Statements, identifier};
 use crate::provider::{probe, template};
 use crate::state::filter::regex;
-use crate::state::spelling::quote;
-use crate::state::{Domain, Error, Evidence, Kind, Path, Reading, Shown};
+use crate::state::{Domain, Error, Evidence, Kind, Location, Path, Reading, Shown, secret};
 use crate::system::SystemBuilder;
 
 pub(super) const QUALIFIER: &str = "domain";
@@ -32,12 +29,14 @@ enum Database<'a> {
 pub(super) fn mount(spec: &Spec, file: &File, builder: &mut SystemBuilder) -> Result<(), Error> {
     let mut databases = IndexMap::<Database<'_>, (Vec<Member>, Statements)>::new();
     for (name, spec) in &spec.domain {
-        check_keys(name, spec, file)?;
+        super::keys::check(name, spec, file)?;
         let mut member = member(name, spec, file)?;
         let database =
             text(&spec.sqlite).map(Database::Sqlite).or(text(&spec.postgres).map(Database::Postgres));
         let Some(database) = database else {
             let (inner, fetch) = fetch(spec, file)?;
+            let built_in = if spec.probe.is_some() { "probe" } else { &file.name };
+            member.domain.location = fetch.location().or(Some(Location::Other(built_in.to_owned())));
             if member.shape.fields.is_none() {
                 member.domain.shown = inner.shown;
             }
@@ -53,10 +52,14 @@ pub(super) fn mount(spec: &Spec, file: &File, builder: &mut SystemBuilder) -> Re
             )),
             (_, None) => text(&spec.sql).map(str::to_owned),
         };
+        member.domain.location = Some(Location::Other(match database {
+            Database::Sqlite(path) => file.base.join(path).display().to_string(),
+            Database::Postgres(address) => secret::marked(address).to_string(),
+        }));
         member.domain.streamed = member.domain.ttl.is_none();
         member.inner_name = text(&spec.table)
             .filter(|_| sql.is_none())
-            .map_or_else(|| format!("sql of {name}"), str::to_owned);
+            .map_or_else(|| format!("sql of {}", name.get_ref()), str::to_owned);
         let (members, statements) = databases.entry(database).or_default();
         statements.extend(sql.map(|sql| (member.inner_name.clone(), sql)));
         members.push(member);
@@ -101,75 +104,11 @@ fn text(setting: &Option<Name>) -> Option<&str> {
     setting.as_ref().map(|setting| setting.get_ref().as_str())
 }
 
-fn span<T>(setting: &Option<Spanned<T>>) -> Option<Range<usize>> {
-    setting.as_ref().map(Spanned::span)
-}
-
-/// Exactly one source, with the keys that it needs and none that it would ignore.
-fn check_keys(name: &Name, spec: &DomainSpec, file: &File) -> Result<(), Error> {
-    let wrong =
-        |cause: &str| Err(file.wrong(name.span(), format_args!("domain {} {cause}", quote(name.get_ref()))));
-    let (is_file, is_command, is_http) = (spec.file.is_some(), spec.command.is_some(), spec.http.is_some());
-    let others =
-        [spec.sqlite.is_some(), spec.postgres.is_some(), spec.records.is_some(), spec.probe.is_some()];
-    if [is_file, is_command, is_http].into_iter().chain(others).filter(|given| *given).count() != 1 {
-        return wrong("needs exactly one of file, command, http, sqlite, postgres, records and probe");
-    }
-    let (is_text, is_database) =
-        (is_file || is_command || is_http, spec.sqlite.is_some() || spec.postgres.is_some());
-    let is_probe = |probe| spec.probe.as_ref().is_some_and(|given| *given.get_ref() == probe);
-    let format = spec.format.as_ref().map(|format| *format.get_ref());
-    let keys = [
-        ("ssh", span(&spec.ssh), is_command, "`command`"),
-        ("ok_exit", span(&spec.ok_exit), is_command, "`command`"),
-        (
-            "headers",
-            span(&spec.headers),
-            is_http || is_probe(Probe::Endpoints),
-            "`http` or the endpoints probe",
-        ),
-        ("next", span(&spec.next), is_http, "`http`"),
-        ("table", span(&spec.table), is_database, "`sqlite` or `postgres`"),
-        ("sql", span(&spec.sql), is_database, "`sqlite` or `postgres`"),
-        ("urls", span(&spec.urls), is_probe(Probe::Endpoints), "the endpoints probe"),
-        ("paths", span(&spec.paths), is_probe(Probe::Files), "the files probe"),
-        ("format", span(&spec.format), is_text, "`file`, `command` or `http`"),
-        ("format = \"exit\"", span(&spec.format), is_command || format != Some(Format::Exit), "`command`"),
-        (
-            "pattern",
-            span(&spec.pattern),
-            is_text && format.is_none_or(|format| format == Format::Lines),
-            "the format `lines`",
-        ),
-        ("select", span(&spec.select), is_text && format != Some(Format::Exit), "a document"),
-        (
-            "max_age",
-            span(&spec.max_age),
-            spec.postgres.is_none(),
-            "a source that keeps the time of its last write",
-        ),
-    ];
-    if let Some((key, Some(span), _, needs)) =
-        keys.into_iter().find(|(_, span, fits, _)| span.is_some() && !fits)
-    {
-        return Err(file.wrong(span, format_args!("`{key}` goes only with {needs}")));
-    }
-    match name.get_ref().as_str() {
-        "" | "_schema" => wrong("needs another name"),
-        _ if is_database && spec.table.is_some() == spec.sql.is_some() => {
-            wrong("needs either `table` or `sql`")
-        }
-        _ if is_probe(Probe::Endpoints) && spec.urls.is_none() => wrong("needs `urls`"),
-        _ if is_probe(Probe::Files) && spec.paths.is_none() => wrong("needs `paths`"),
-        _ => Ok(()),
-    }
-}
-
 fn member(name: &Name, spec: &DomainSpec, file: &File) -> Result<Member, Error> {
     let field = |(name, field): (&Name, &FieldSpec)| {
-        let (from, pattern) = match field {
-            FieldSpec::Path(from) => (from, None),
-            FieldSpec::Cut { from, pattern } => (from, pattern.as_deref()),
+        let (from, pattern, optional) = match field {
+            FieldSpec::Path(from) => (from, None, None),
+            FieldSpec::Cut { from, pattern, optional } => (from, pattern.as_deref(), *optional),
         };
         let one_group = |pattern| {
             let pattern = Some(regex(pattern)?).filter(|pattern| pattern.captures_len() == 2);
@@ -177,7 +116,8 @@ fn member(name: &Name, spec: &DomainSpec, file: &File) -> Result<Member, Error> 
                 .ok_or_else(|| Error::bad_input("`pattern` needs exactly one group; write others as (?:…)"))
         };
         let pattern = pattern.map(one_group).transpose().map_err(|error| file.wrong(name.span(), error))?;
-        Ok(Field { name: name.get_ref().clone(), from: Path::new(from), pattern })
+        let optional = optional.unwrap_or(spec.defaults.0.contains_key(name.get_ref()));
+        Ok(Field { name: name.get_ref().clone(), from: Path::new(from), pattern, optional })
     };
     let shape = Shape {
         fields: spec
@@ -185,7 +125,7 @@ fn member(name: &Name, spec: &DomainSpec, file: &File) -> Result<Member, Error> 
             .as_ref()
             .map(|fields| fields.iter().map(field).collect::<Result<_, Error>>())
             .transpose()?,
-        defaults: convert(spec.defaults.clone().into()).into_record(),
+        defaults: convert(spec.defaults.0.clone().into()).into_record(),
         filter: file.parse(&spec.filter, filter)?.unwrap_or_default(),
         secret: spec.secret.all().to_vec(),
         public: spec.public.all().to_vec(),
@@ -193,6 +133,14 @@ fn member(name: &Name, spec: &DomainSpec, file: &File) -> Result<Member, Error> 
     let mut domain = Domain {
         kinds: kinds("", &spec.types),
         on_demand: spec.on_demand,
+        mapped: shape
+            .fields
+            .iter()
+            .flatten()
+            .filter(|field| !field.optional)
+            .map(|field| field.name.clone())
+            .collect(),
+        secret: shape.secret.clone(),
         timeout: file.parse(&spec.timeout, duration)?,
         ttl: file.parse(&spec.ttl, duration)?,
         ..Domain::new(name.get_ref()).description(&spec.description).key(spec.key.all())
@@ -283,7 +231,7 @@ fn fetch(spec: &DomainSpec, file: &File) -> Result<(Domain, Arc<dyn Fetch>), Err
                 .records
                 .iter()
                 .flat_map(Spanned::get_ref)
-                .map(|one| convert(one.clone()).into_record())
+                .map(|one| convert(one.0.clone()).into_record())
                 .collect();
             (documents, Arc::new(Reading { records, evidence: Evidence::recorded(&file.name, file.written) }))
         }

@@ -5,9 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use toml::{Spanned, Table};
-
-use super::spec::{Name, Spec, Time};
+use super::spec::{Name, Spanned, Spec, Table, Time};
 use super::{Whole, checks, domains};
 use crate::digest::DigestPolicy;
 use crate::format::{self, error_at};
@@ -34,21 +32,16 @@ pub(super) struct File {
 /// `mounted` has the sources that flags gave, with their qualifying names.
 pub(super) fn load(
     path: &Path,
+    text: String,
+    written: SystemTime,
     mut builder: SystemBuilder,
     mut mounted: Vec<(Whole, String)>,
 ) -> Result<SystemBuilder, Error> {
-    let (text, stamp) = file::read_text(path)?;
     let spec: Spec = format::toml::read(&text)?;
     let base = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
     let label = base.canonicalize().ok().map(|folder| file::short_name(&folder));
-    let mut file = File {
-        text,
-        name: file::short_name(path),
-        written: stamp.modified,
-        base,
-        domains: Vec::new(),
-        open_ended: false,
-    };
+    let mut file =
+        File { text, name: file::short_name(path), written, base, domains: Vec::new(), open_ended: false };
 
     domains::mount(&spec, &file, &mut builder)?;
     let reconciled = spec.reconcile_git.as_ref().filter(|flag| *flag.get_ref());
@@ -144,6 +137,7 @@ pub(super) fn conditions(table: &Table) -> JsonMap {
     }
     let mut all = JsonMap::new();
     table
+        .0
         .iter()
         .for_each(|(path, test)| add(path.clone(), format::toml::convert(test.clone()).to_json(), &mut all));
     all

@@ -3,21 +3,26 @@
 mod checks;
 mod domains;
 mod file;
+mod keys;
+mod spanned;
 mod spec;
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::provider::file::short_name;
+use crate::provider::file::read_text;
 use crate::provider::git::Git;
 use crate::provider::microstack::Microstack;
 use crate::provider::sqlite::Sqlite;
 use crate::provider::state_file::StateFile;
 use crate::reconcile;
-use crate::state::Error;
+use crate::state::{Error, Json};
 use crate::system::{System, SystemBuilder};
 
-#[derive(Debug, Default)]
+pub(crate) const INSTANCE_FILE: &str = "state-rag.toml";
+
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Sources {
     pub state: Vec<PathBuf>,
     pub sqlite: Vec<PathBuf>,
@@ -51,6 +56,40 @@ impl Sources {
         self.wholes().next().is_none() && self.config.is_none()
     }
 
+    /// For a command that a person types: with no source, the instance file of this folder.
+    pub fn or_instance_file(&self) -> Result<Self, Error> {
+        if self.is_empty() && !Path::new(INSTANCE_FILE).exists() {
+            let flags = "--state, --sqlite, --git, --microstack or --config";
+            return Err(Error::bad_input(format!(
+                "no source: run `state-rag-mcp init` here, or give {flags}"
+            )));
+        }
+        Ok(Self {
+            config: self.config.clone().or_else(|| self.is_empty().then(|| INSTANCE_FILE.into())),
+            ..self.clone()
+        })
+    }
+
+    /// The flags that name these sources from any folder.
+    pub fn flags(&self) -> Result<Vec<OsString>, Error> {
+        let mut flags = Vec::new();
+        for (name, path) in self
+            .config
+            .iter()
+            .map(|path| ("config", path))
+            .chain(self.wholes().map(|(whole, path)| (whole.name(), path)))
+        {
+            flags.extend([
+                format!("--{name}").into(),
+                std::path::absolute(path)?.components().collect::<PathBuf>().into(),
+            ]);
+        }
+        flags.extend(
+            self.timeout.iter().flat_map(|time| ["--timeout".into(), time.as_secs_f64().to_string().into()]),
+        );
+        Ok(flags)
+    }
+
     /// Reads the instance file, and no source.
     pub fn build(&self) -> Result<System, Error> {
         let mut builder = System::builder();
@@ -63,11 +102,32 @@ impl Sources {
             mounted.push((whole, whole.mount(path, &mut builder).map_err(wrong)?));
         }
         if let Some(path) = &self.config {
-            builder = file::load(path, builder, mounted)
+            builder = read_text(path)
+                .and_then(|(text, stamp)| file::load(path, text, stamp.modified, builder, mounted))
                 .map_err(|error| Error::bad_input(error.at(path.display())))?;
         }
         builder.build()
     }
+}
+
+/// The system that `text` would describe as the instance file of `folder`.
+pub(crate) fn from_text(text: &str, folder: &Path) -> Result<System, Error> {
+    file::load(
+        &folder.join(INSTANCE_FILE),
+        text.to_owned(),
+        std::time::SystemTime::now(),
+        System::builder(),
+        Vec::new(),
+    )?
+    .build()
+}
+
+/// The JSON Schema of the instance file, in the draft that editors know best.
+pub(crate) fn schema() -> Json {
+    schemars::generate::SchemaSettings::draft07()
+        .into_generator()
+        .into_root_schema_for::<spec::Spec>()
+        .to_value()
 }
 
 impl Whole {
@@ -88,18 +148,18 @@ impl Whole {
             (false, true) => return Err(Error::bad_input("it is a folder, not a file")),
             _ => {}
         }
-        let (name, label, path) = (builder.free_name(self.name()), Some(short_name(&real)), path.to_owned());
+        let (name, real, path) = (builder.free_name(self.name()), Some(real), path.to_owned());
         match self {
-            Self::State => builder.mount(&name, label, StateFile::new(path)),
-            Self::Sqlite => builder.mount(&name, label, Sqlite::new(path, Default::default())),
+            Self::State => builder.mount(&name, real, StateFile::new(path)),
+            Self::Sqlite => builder.mount(&name, real, Sqlite::new(path, Default::default())),
             Self::Git { reconciled } => {
-                builder.mount(&name, label, Git::new(path, reconciled));
+                builder.mount(&name, real, Git::new(path, reconciled));
                 if reconciled {
                     builder.check(reconcile::git::Uncommitted::new(&name));
                 }
             }
             Self::Microstack => {
-                builder.mount(&name, label, Microstack::new(path));
+                builder.mount(&name, real, Microstack::new(path));
                 builder.check(reconcile::microstack::Services::new(&name));
             }
         }

@@ -1,31 +1,43 @@
-//! `state-rag.toml` as it is written. Spans let a mistake name its line.
+//! `state-rag.toml` as it is written. The comments on the keys are what an editor shows, through the JSON Schema.
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::Deserialize;
-use toml::{Spanned, Table};
 
+pub(super) use super::spanned::{Any, Spanned, Table};
 use crate::format::Format;
 use crate::reconcile::DriftKind;
 use crate::state::{Basis, Kind};
 
 pub(super) type Name = Spanned<String>;
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
+#[schemars(title = "state-rag.toml")]
 pub(super) struct Spec {
+    /// The name in the digest.
     pub system: Option<String>,
+    /// A JSON file whose top-level lists are domains.
     pub state: Option<Spanned<Several>>,
+    /// A database whose tables and views are domains.
     pub sqlite: Option<Spanned<Several>>,
+    /// A folder of a git working tree.
     pub git: Option<Spanned<Several>>,
+    /// Count uncommitted work as drift.
     pub reconcile_git: Option<Spanned<bool>>,
+    /// Named lists of records, each from one source.
     pub domain: IndexMap<Name, DomainSpec>,
+    /// Pairs of domains that should agree.
     pub reconcile: IndexMap<Name, ReconcileSpec>,
+    /// What should always hold.
     pub rule: Vec<Spanned<RuleSpec>>,
+    /// Drift that is accepted for a time.
     pub waiver: Vec<Spanned<WaiverSpec>>,
+    /// How the digest shows each domain.
     pub digest: IndexMap<Name, DigestSpec>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a string or a list of strings")]
 pub(super) enum Several {
     One(String),
@@ -47,45 +59,77 @@ impl Several {
     }
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct DomainSpec {
+    /// A path, a glob, or a list of them.
     pub file: Option<Spanned<Several>>,
+    /// An argument list, never a shell line.
     pub command: Option<Spanned<Several>>,
+    /// Run the command on this host.
     pub ssh: Option<Name>,
+    /// Exit codes that are as good as 0.
     pub ok_exit: Option<Spanned<Vec<i32>>>,
+    /// A URL to GET. `${VAR}` expands.
     pub http: Option<Name>,
+    /// HTTP headers. `${VAR}` expands.
     pub headers: Option<Spanned<IndexMap<String, String>>>,
+    /// The JSONPath of the next page's URL.
     pub next: Option<Name>,
+    /// A database file, with `table` or `sql`.
     pub sqlite: Option<Name>,
+    /// A connection URL, with `table` or `sql`. `${VAR}` expands.
     pub postgres: Option<Name>,
+    /// The table or view to read.
     pub table: Option<Name>,
+    /// A query that only reads.
     pub sql: Option<Name>,
-    pub records: Option<Spanned<Vec<toml::Value>>>,
+    /// The records themselves.
+    pub records: Option<Spanned<Vec<Any>>>,
+    /// Look at this machine or its services.
     pub probe: Option<Spanned<Probe>>,
+    /// For the endpoints probe: a URL for each name.
     pub urls: Option<Spanned<IndexMap<String, String>>>,
+    /// For the files probe: paths and globs.
     pub paths: Option<Spanned<Several>>,
+    /// The default comes from the file's extension, or is `json`.
     pub format: Option<Spanned<Format>>,
+    /// For `lines`: a regex whose named groups are the fields.
     pub pattern: Option<Name>,
+    /// No output is an answer, and not unknown.
     pub allow_empty: bool,
+    /// The JSONPath of the records.
     pub select: Option<Name>,
+    /// The fields to keep, under their new names.
     pub fields: Option<IndexMap<Name, FieldSpec>>,
+    /// Values for fields that are absent.
     pub defaults: Table,
+    /// Keep only the records that match.
     #[serde(rename = "where")]
     pub filter: Option<Spanned<Table>>,
+    /// What the values at each path mean.
     pub types: IndexMap<String, Types>,
+    /// The field or fields that name a record.
     pub key: Several,
+    /// One line for `_schema`.
     pub description: String,
+    /// More paths to mask.
     pub secret: Several,
+    /// Paths that only look secret.
     pub public: Several,
+    /// Recorded evidence that is older is unknown.
     pub max_age: Option<Spanned<Time>>,
+    /// `live` says that this file or table is the thing itself.
     pub basis: Option<Basis>,
+    /// How long a reading may take.
     pub timeout: Option<Spanned<Time>>,
+    /// How long the digest and queries may reuse a reading.
     pub ttl: Option<Spanned<Time>>,
+    /// Keep it out of the digest.
     pub on_demand: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Probe {
     Processes,
@@ -94,111 +138,148 @@ pub(super) enum Probe {
     Files,
 }
 
-#[derive(Deserialize)]
-#[serde(untagged, deny_unknown_fields, expecting = "expected a path, or a table of `from` and `pattern`")]
+#[derive(Deserialize, JsonSchema)]
+#[serde(
+    untagged,
+    deny_unknown_fields,
+    expecting = "expected a path, or a table of `from`, `pattern` and `optional`"
+)]
 pub(super) enum FieldSpec {
     Path(String),
-    Cut { from: String, pattern: Option<String> },
+    Cut { from: String, pattern: Option<String>, optional: Option<bool> },
 }
 
-/// TOML reads an unquoted `a.b = "time"` as a table in a table.
-#[derive(Deserialize)]
+// TOML reads an unquoted `a.b = "time"` as a table in a table.
+#[derive(Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a type: number, version, quantity, time, image or caseless")]
 pub(super) enum Types {
     Kind(Kind),
     Below(IndexMap<String, Types>),
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected seconds, or a time such as \"15m\"")]
 pub(super) enum Time {
     Seconds(f64),
     Text(String),
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct ReconcileSpec {
+    /// The domain that says what should be there.
     pub declared: Name,
+    /// The domain that says what is there.
     pub observed: Name,
+    /// The field or fields that pair their records.
     #[serde(default)]
     pub key: Several,
+    /// What an observed record must meet to count as being there.
     pub present: Option<Spanned<Table>>,
+    /// How many must be present: a number, or a declared path.
     pub replicas: Option<ReplicasSpec>,
+    /// The paths to compare. The default is every declared field.
     pub compare: Option<Several>,
+    /// Paths not to compare.
     #[serde(default)]
     pub ignore: Several,
+    /// Which undeclared records are drift: all, none, or those that match.
     pub orphans: Option<Spanned<Orphans>>,
+    /// Objects whose extra keys are drift.
     #[serde(default)]
     pub exact: Several,
+    /// Lists whose extra items are fine.
     #[serde(default)]
     pub partial: Several,
+    /// Lists of scalars that are sets.
     #[serde(default)]
     pub unordered: Several,
+    /// Ready-made settings.
     pub preset: Option<Preset>,
+    /// Nothing declared is an answer, and not unknown.
     #[serde(default)]
     pub allow_empty: bool,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a whole number, or the path of one")]
 pub(super) enum ReplicasSpec {
     Fixed(u64),
     At(String),
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected true, false or a filter")]
 pub(super) enum Orphans {
     All(bool),
     Ours(Table),
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Preset {
     Kubernetes,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct RuleSpec {
+    /// The rule in words.
     pub text: String,
+    /// The default is the text.
     pub name: Option<String>,
+    /// The domain of its claim.
     pub domain: Option<Name>,
+    /// Which records.
     pub filter: Option<Table>,
+    /// What each of them must meet.
     pub expect: Option<Table>,
-    pub count: Option<toml::Value>,
+    /// How many must match.
+    pub count: Option<Any>,
+    /// Accept only direct observation.
     pub live: Option<bool>,
+    /// Instead of a claim: an expression in which each domain is a list.
     pub cel: Option<Name>,
+    /// It holds when no record matches.
     #[serde(default)]
     pub allow_empty: bool,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct WaiverSpec {
+    /// Only drift in this domain.
     pub domain: Option<Name>,
+    /// Only this key, which may be a glob.
     pub key: Option<Key>,
+    /// Only this kind.
     pub kind: Option<DriftKind>,
+    /// Only violations of this rule.
     pub rule: Option<Name>,
+    /// Only differences at or below these paths.
     pub fields: Option<Several>,
+    /// Why it is accepted.
     pub reason: String,
-    pub until: Spanned<toml::Value>,
+    /// The last day, in UTC.
+    pub until: Spanned<Any>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a key, as the drift shows it")]
 pub(super) enum Key {
     Text(String),
     Number(i64),
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct DigestSpec {
+    /// Show only these paths.
     pub fields: Option<Several>,
+    /// Show at most so many records.
     pub max: Option<usize>,
+    /// Show the last records instead of the first.
     pub last: bool,
+    /// Leave the domain out.
     pub skip: bool,
 }

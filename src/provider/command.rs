@@ -6,7 +6,7 @@ use super::child::{Child, Output};
 use super::described::Fetch;
 use crate::format::{Documents, Format, Reader, encoding};
 use crate::state::text::clip;
-use crate::state::{Deadline, Error, Evidence, Reading, Record, record, secret};
+use crate::state::{Deadline, Error, Evidence, Location, Reading, record, secret};
 
 const OUTPUT_KEPT: usize = 1000;
 
@@ -20,40 +20,50 @@ pub(crate) struct Command {
 }
 
 impl Fetch for Command {
+    fn location(&self) -> Option<Location> {
+        Some(Location::Program(self.program()))
+    }
+
     fn fetch(&self, deadline: &Deadline) -> Result<Reading, Error> {
         let host = self.ssh.as_ref().map(|host| format!("ssh {host} ")).unwrap_or_default();
         let source = clip(&format!("{host}{}", secret::command_line(&self.arguments)), 60).into_owned();
-        let records =
-            self.run(deadline).and_then(|output| self.records(output)).map_err(|error| error.at(&source))?;
-        Ok(Reading { records, evidence: Evidence::live(source) })
+        self.run(deadline)
+            .and_then(|output| self.reading(output, Evidence::live(&source)))
+            .map_err(|error| error.at(&source))
     }
 }
 
 impl Command {
+    fn program(&self) -> PathBuf {
+        let program = if self.ssh.is_some() { "ssh" } else { &self.arguments[0] };
+        // Whether a relative program is found before or after the change of folder depends on the platform.
+        if program.contains(std::path::is_separator) { self.base.join(program) } else { program.into() }
+    }
+
     fn run(&self, deadline: &Deadline) -> Result<Output, Error> {
-        let (program, arguments) = match &self.ssh {
+        let arguments = match &self.ssh {
             Some(host) => {
                 // ssh hands one line to the remote shell, so each argument is quoted for it.
                 let quoted =
                     self.arguments.iter().map(|argument| format!("'{}'", argument.replace('\'', r"'\''")));
-                ("ssh", vec!["-oBatchMode=yes".into(), host.clone(), quoted.collect::<Vec<_>>().join(" ")])
+                vec!["-oBatchMode=yes".into(), host.clone(), quoted.collect::<Vec<_>>().join(" ")]
             }
-            None => (self.arguments[0].as_str(), self.arguments[1..].to_vec()),
+            None => self.arguments[1..].to_vec(),
         };
-        // Whether a relative program is found before or after the change of folder depends on the platform.
-        let path =
-            if program.contains(std::path::is_separator) { self.base.join(program) } else { program.into() };
-        let mut command = std::process::Command::new(path);
+        let mut command = std::process::Command::new(self.program());
         command.args(arguments).current_dir(&self.base);
         match Child::spawn(command) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
-                Err(Error::new("the program is not installed, or not on this server's PATH"))
+                Err(Error::new(match super::program::locate(&self.program()) {
+                    Some(_) => "the interpreter in its first line is not installed",
+                    None => "the program is not installed, or not on this server's PATH",
+                }))
             }
             child => child?.finish(deadline),
         }
     }
 
-    fn records(&self, output: Output) -> Result<Vec<Record>, Error> {
+    fn reading(&self, output: Output, evidence: Evidence) -> Result<Reading, Error> {
         // 255 is ssh's own failure, and 126 and 127 are the remote shell's. None says anything of the thing.
         let ran = |code: &i32| self.ssh.is_none() || ![126, 127, 255].contains(code);
         let code = output.status.code().filter(ran).ok_or_else(|| output.failure())?;
@@ -64,13 +74,14 @@ impl Command {
             // Masked before it is cut, or the cut could part a secret from its name.
             let said = secret::marked(said.trim()).to_string();
             let end = &said[said.ceil_char_boundary(said.len().saturating_sub(OUTPUT_KEPT))..];
-            return Ok(vec![record! { "ok" => ok, "exit_code" => i64::from(code), "output" => end }]);
+            let records = vec![record! { "ok" => ok, "exit_code" => i64::from(code), "output" => end }];
+            return Ok(Reading { records, evidence });
         }
         if !ok {
             return Err(output.failure());
         }
         let mut documents = Documents::default();
         self.reader.add(format, output.stdout, &mut documents).map_err(|error| error.at("its output"))?;
-        self.reader.records(documents)
+        self.reader.reading(documents, evidence)
     }
 }

@@ -7,7 +7,7 @@ use super::described::Fetch;
 use super::file;
 use crate::format::{Documents, Format, Reader};
 use crate::state::text::clip;
-use crate::state::{Deadline, Error, Evidence, Reading};
+use crate::state::{Deadline, Error, Evidence, Location, Reading};
 
 pub(crate) struct Files {
     pub base: PathBuf,
@@ -16,6 +16,12 @@ pub(crate) struct Files {
 }
 
 impl Fetch for Files {
+    fn location(&self) -> Option<Location> {
+        let paths: Vec<String> =
+            self.patterns.iter().map(|pattern| self.base.join(pattern).display().to_string()).collect();
+        Some(Location::Other(paths.join(", ")))
+    }
+
     fn fetch(&self, deadline: &Deadline) -> Result<Reading, Error> {
         let mut paths = indexmap::IndexSet::new();
         for pattern in &self.patterns {
@@ -41,7 +47,8 @@ impl Fetch for Files {
             read().map_err(|error| error.at(&name))?;
         }
         let source = clip(&self.patterns.join(", "), 100).into_owned();
-        let records = self.reader.records(documents).map_err(|error| error.at(&source))?;
-        Ok(Reading { records, evidence: Evidence::recorded(source, written) })
+        self.reader
+            .reading(documents, Evidence::recorded(&source, written))
+            .map_err(|error| error.at(&source))
     }
 }

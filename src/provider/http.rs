@@ -1,6 +1,7 @@
 //! `http`: a GET, followed through redirects and pages.
 
 use std::collections::HashSet;
+use std::io::Read;
 use std::time::Duration;
 
 use serde_json_path::JsonPath;
@@ -13,8 +14,8 @@ use super::file::{SIZE_LIMIT, read_all, too_large};
 use super::template::Expander;
 use super::tls;
 use crate::format::{Documents, Format, Reader};
-use crate::state::text::clip;
-use crate::state::{Deadline, Error, Evidence, Json, Reading, Record, secret};
+use crate::state::text::{self, clip};
+use crate::state::{Deadline, Error, Evidence, Json, Location, Reading, secret};
 
 const MOST_REDIRECTS: usize = 5;
 
@@ -80,7 +81,19 @@ impl Target {
                 (301..=303 | 307 | 308, Some(location)) => url = follow(&url, location)?,
                 // 206 is only a part.
                 (200..=205, _) => return Ok((url, response)),
-                _ => return Err(Error::new(format_args!("HTTP {}", response.status()))),
+                _ => {
+                    let status = response.status();
+                    let body = read_all(response.into_body().into_reader().take(4096), 0).unwrap_or_default();
+                    // An API says why. A page of HTML would only cost tokens.
+                    let said =
+                        self.variables.error(secret::marked(text::from_bytes(&body).trim())).to_string();
+                    let said = if said.len() < 3 || said.starts_with('<') {
+                        String::new()
+                    } else {
+                        format!(": {}", clip(&said, 150))
+                    };
+                    return Err(Error::new(format_args!("HTTP {status}{said}")));
+                }
             }
         }
         Err(Error::new(format_args!("more than {MOST_REDIRECTS} redirects")))
@@ -110,17 +123,20 @@ fn next_link(header: &str) -> Option<&str> {
 }
 
 impl Fetch for Http {
+    fn location(&self) -> Option<Location> {
+        Some(Location::Other(secret::marked(self.url.as_str()).to_string()))
+    }
+
     fn fetch(&self, deadline: &Deadline) -> Result<Reading, Error> {
         let source = clip(&secret::marked(self.url.as_str()).to_string(), 100).into_owned();
-        let records = self.pages(deadline).map_err(|error| error.at(&source))?;
-        Ok(Reading { records, evidence: Evidence::live(source) })
+        self.pages(Evidence::live(&source), deadline).map_err(|error| error.at(&source))
     }
 }
 
 impl Http {
-    fn pages(&self, deadline: &Deadline) -> Result<Vec<Record>, Error> {
+    fn pages(&self, evidence: Evidence, deadline: &Deadline) -> Result<Reading, Error> {
         let target = Target::new(&self.url, &self.headers)?;
-        let (mut records, mut visited, mut size) = (Vec::new(), HashSet::new(), 0);
+        let (mut documents, mut visited, mut size) = (Documents::default(), HashSet::new(), 0);
         let mut next = Some(target.url.clone());
         while let Some(url) = next {
             if !visited.insert(url.clone()) {
@@ -129,18 +145,18 @@ impl Http {
             let in_page = |error: Error| {
                 if visited.len() > 1 { error.at(format_args!("page {}", visited.len())) } else { error }
             };
-            next = self.page(&target, url, deadline, &mut records, &mut size).map_err(in_page)?;
+            next = self.page(&target, url, deadline, &mut documents, &mut size).map_err(in_page)?;
         }
-        Ok(records)
+        self.reader.reading(documents, evidence)
     }
 
-    /// Adds one page's records, and gives the next page.
+    /// Adds one page's documents, and gives the next page.
     fn page(
         &self,
         target: &Target,
         url: Url,
         deadline: &Deadline,
-        records: &mut Vec<Record>,
+        documents: &mut Documents,
         size: &mut u64,
     ) -> Result<Option<Url>, Error> {
         let (url, response) = target.page(url, deadline)?;
@@ -153,9 +169,11 @@ impl Http {
         if *size > SIZE_LIMIT {
             return Err(too_large());
         }
-        let mut documents = Documents::default();
-        self.reader.add(self.reader.format.unwrap_or(Format::Json), body, &mut documents)?;
-        if let (Some(path), Some(document)) = (&self.next, documents.values.last()) {
+        let earlier = documents.inputs.len();
+        self.reader.add(self.reader.format.unwrap_or(Format::Json), body, documents)?;
+        if let (Some(path), Some(document)) =
+            (&self.next, documents.inputs.get(earlier).and_then(|page| page.last()))
+        {
             match path.query(&document.to_json()).first() {
                 None | Some(Json::Null | Json::Bool(false)) => {}
                 Some(Json::String(text)) => {
@@ -164,7 +182,6 @@ impl Http {
                 Some(_) => return Err(Error::new("`next` leads to something that is not a URL")),
             }
         }
-        records.extend(self.reader.records(documents)?);
         link.map(|link| follow(&url, &link)).transpose()
     }
 }

@@ -11,6 +11,7 @@ pub(crate) mod microstack;
 #[cfg(feature = "postgres")]
 pub(crate) mod postgres;
 pub(crate) mod probe;
+pub(crate) mod program;
 mod query;
 pub(crate) mod sides;
 pub(crate) mod sqlite;

@@ -82,13 +82,16 @@ impl StateProvider for Session {
         let sql = self.source.statements.get(query.domain()).ok_or_else(|| Error::new("no such domain"))?;
         let mut connection = lock(&self.connection);
         let connection = connection.get_or_insert_with(|| Connection::open(&self.source, query.deadline));
-        connection
+        let columns = connection
             .as_ref()
             .map_err(Clone::clone)
             .and_then(|open| open.read(sql, query))
             .map_err(|error| error.at(NAME))?;
         // PostgreSQL does not keep the time of a table's last write.
-        Ok(Evidence::recorded(NAME, std::time::SystemTime::now()))
+        Ok(Evidence {
+            undated: true,
+            ..Evidence::recorded(NAME, std::time::SystemTime::now()).with_columns(Some(columns))
+        })
     }
 }
 
@@ -108,7 +111,8 @@ impl Connection {
         Ok(Self { client, tls, variables, runtime })
     }
 
-    fn read(&self, sql: &str, query: &mut Query<'_>) -> Result<(), Error> {
+    /// Gives the names of the columns.
+    fn read(&self, sql: &str, query: &mut Query<'_>) -> Result<Vec<String>, Error> {
         let deadline = query.deadline;
         let failed = |error| explain(&error, &self.variables);
         let result = self.runtime.run(deadline, async {
@@ -135,7 +139,7 @@ impl Connection {
             while let Some(row) = rows.try_next().await.map_err(failed)? {
                 query.add(json::parse(row.try_get(0).map_err(failed)?)?.into_record());
             }
-            Ok(())
+            Ok(statement.columns().iter().map(|column| column.name().to_owned()).collect())
         });
         result.map_err(|error| {
             let Err(late) = deadline.check() else { return error };

@@ -42,7 +42,8 @@ fn identity(item: &Json) -> String {
     json!([item["kind"], item["domain"], item["key"], item["rule"], fields]).to_string()
 }
 
-fn only_in(report: &Json, other: &Json) -> Vec<Json> {
+/// The drift items of `report` that `other` lacks.
+pub(super) fn only_in(report: &Json, other: &Json) -> Vec<Json> {
     let mut others = BTreeMap::<String, usize>::new();
     items(other).for_each(|item| *others.entry(identity(item)).or_default() += 1);
     let is_spare = |item: &&Json| match others.get_mut(&identity(item)) {

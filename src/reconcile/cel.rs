@@ -7,12 +7,16 @@ use cel::{Context, ExecutionError, IdedExpr, Program};
 use indexmap::IndexSet;
 
 use super::{Check, Drift, Findings, Input};
+use crate::state::compare::order;
 use crate::state::pattern::Cursor;
 use crate::state::spelling::quote;
-use crate::state::{Deadline, Error, Kind, Value, number};
+use crate::state::{Deadline, Error, Kind, Record, Value, number, text};
 
 /// Called before each loop, which is the only way to stop an expression at the deadline.
 const IN_TIME: &str = "@in_time";
+/// Called before each comparison.
+const COMPARABLE: &str = "@comparable";
+const COMPARISONS: [&str; 6] = ["_==_", "_!=_", "_<_", "_<=_", "_>_", "_>=_"];
 const TYPES: [&str; 10] =
     ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
 
@@ -68,7 +72,7 @@ impl Cel {
             }
             Expr::Comprehension(each) => {
                 self.prepare(&mut each.iter_range, bound);
-                each.iter_range = guarded(std::mem::take(&mut each.iter_range));
+                each.iter_range = guarded(call(IN_TIME, Vec::new()), std::mem::take(&mut each.iter_range));
                 let own =
                     [each.iter_var.clone(), each.accu_var.clone()].into_iter().chain(each.iter_var2.clone());
                 let bound: Vec<String> = bound.iter().cloned().chain(own).collect();
@@ -91,6 +95,12 @@ impl Cel {
             _ => Vec::new(),
         };
         children.into_iter().for_each(|child| self.prepare(child, bound));
+        if let Expr::Call(comparison) = &node.expr
+            && let Some(at) = COMPARISONS.iter().position(|name| *name == comparison.func_name)
+        {
+            let name = format!("{COMPARABLE}{}", if at < 2 { "=" } else { "<" });
+            *node = guarded(call(&name, comparison.args.clone()), std::mem::take(node));
+        }
     }
 }
 
@@ -101,12 +111,44 @@ fn entry_parts(entry: &mut EntryExpr) -> Vec<&mut IdedExpr> {
     }
 }
 
-/// `in_time() ? range : []`.
-fn guarded(range: IdedExpr) -> IdedExpr {
-    let node = |expr| IdedExpr { id: 0, expr };
-    let call =
-        |name: &str, args| node(Expr::Call(CallExpr { func_name: name.to_owned(), target: None, args }));
-    call("_?_:_", vec![call(IN_TIME, Vec::new()), range, node(Expr::List(ListExpr::default()))])
+fn call(name: &str, args: Vec<IdedExpr>) -> IdedExpr {
+    IdedExpr { id: 0, expr: Expr::Call(CallExpr { func_name: name.to_owned(), target: None, args }) }
+}
+
+/// `guard ? inner : []`, where the guard is true or fails.
+fn guarded(guard: IdedExpr, inner: IdedExpr) -> IdedExpr {
+    call("_?_:_", vec![guard, inner, IdedExpr { id: 0, expr: Expr::List(ListExpr::default()) }])
+}
+
+/// Fails where CEL's answer would not be the one that is meant: it orders "1.9" above "1.10", and "23" is not 23.
+fn comparable(a: &cel::Value, b: &cel::Value, orders: bool) -> Result<bool, ExecutionError> {
+    use cel::Value::{Bool, Float, Int, String, UInt};
+    let doubt = match (a, b) {
+        (String(a), String(b)) if orders => {
+            let meant = |kind| order(&a.as_str().into(), &b.as_str().into(), kind);
+            let differs = [Kind::NamedLikeTag, Kind::Number, Kind::Quantity]
+                .into_iter()
+                .filter_map(meant)
+                .any(|order| order != a.cmp(b));
+            differs.then_some(
+                "CEL orders strings by their letters; order versions, quantities and times with a claim",
+            )
+        }
+        (String(text), Int(_) | UInt(_) | Float(_)) | (Int(_) | UInt(_) | Float(_), String(text)) => {
+            number::parse(text.trim())
+                .map(|_| "it compares a number with text; give the field the type `number`")
+        }
+        (String(_) | Int(_), Bool(_)) | (Bool(_), String(_) | Int(_)) => {
+            Some("it compares true or false with text or a number")
+        }
+        _ => None,
+    };
+    doubt.map_or(Ok(true), |doubt| Err(ExecutionError::function_error(COMPARABLE, doubt)))
+}
+
+/// Such as a file's mode, which as a decimal number would mislead.
+fn is_octal(text: &str) -> bool {
+    text.len() == 4 && text.starts_with('0') && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 impl Check for Cel {
@@ -124,6 +166,10 @@ impl Check for Cel {
             watched.check().map(|()| true).map_err(|late| ExecutionError::function_error("time", late))
         };
         context.add_function(IN_TIME, in_time).map_err(Error::new)?;
+        for (sign, orders) in [("=", false), ("<", true)] {
+            let guard = move |a: cel::Value, b: cel::Value| comparable(&a, &b, orders);
+            context.add_function(&format!("{COMPARABLE}{sign}"), guard).map_err(Error::new)?;
+        }
         for (name, input) in self.domains.iter().zip(inputs) {
             if let Some(gap) = &input.reading.evidence.gap {
                 return Err(Error::new(gap));
@@ -149,18 +195,21 @@ impl Check for Cel {
             Ok(cel::Value::Bool(holds)) => {
                 let violation =
                     (!holds).then(|| Drift::violation(&self.name, self.name(), &self.name, &self.text));
-                Ok(Findings { checked: 1, drift: Vec::from_iter(violation), unknown: Vec::new() })
+                Ok(Findings { checked: 1, drift: Vec::from_iter(violation), ..Findings::default() })
             }
             Ok(other) => Err(Error::new(format_args!("it gives a {}, not true or false", other.type_of()))),
             Err(ExecutionError::NoSuchKey(field)) if self.source.contains(field.as_str()) => {
                 Err(unread(&field)
                     .unwrap_or_else(|| Error::new(format_args!("a record has no {}", quote(&field)))))
             }
+            Err(ExecutionError::FunctionError { function, message }) if function == COMPARABLE => {
+                Err(Error::new(message))
+            }
             // CEL's other errors quote the values that they are about.
             Err(error) if seen.has_secrets && !matches!(error, ExecutionError::UndeclaredReference(_)) => {
                 Err(Error::new("it could not be evaluated, and the cause may quote a secret"))
             }
-            Err(error) => Err(Error::new(crate::state::text::clip(&error.to_string(), 200))),
+            Err(error) => Err(Error::new(text::clip(&error.to_string(), 200))),
         }
     }
 }
@@ -174,7 +223,7 @@ struct Seen {
 }
 
 impl Seen {
-    fn map(&mut self, record: &crate::state::Record, kinds: &Cursor<'_, Kind>) -> cel::Value {
+    fn map(&mut self, record: &Record, kinds: &Cursor<'_, Kind>) -> cel::Value {
         let mut fields = HashMap::new();
         for (name, value) in record.iter() {
             match value {
@@ -197,7 +246,9 @@ impl Seen {
                 n.as_u64().filter(|_| !n.is_i64()).map_or_else(|| of_number(n), cel::Value::UInt)
             }
             Value::Text(text) => {
-                match number::parse(text.trim()).filter(|_| kinds.here().any(|kind| kind == Kind::Number)) {
+                match number::parse(text.trim())
+                    .filter(|_| !is_octal(text) && kinds.here().any(|kind| kind == Kind::Number))
+                {
                     Some(n) => of_number(&n),
                     None => text.as_str().into(),
                 }

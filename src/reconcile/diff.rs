@@ -133,6 +133,14 @@ impl<'a> Differ<'a> {
         match (declared, observed) {
             (Value::Null, _) => {}
             (Value::Unreadable(cause), _) | (_, Value::Unreadable(cause)) => diff.doubt(cause),
+            _ if self.kubernetes
+                && at.compared
+                && let Some(same) = kubernetes::agrees(diff.field(), declared, observed) =>
+            {
+                if !same {
+                    diff.differ(declared, observed);
+                }
+            }
             (Value::Map(declared), Value::Map(observed)) => self.maps(declared, observed, at, diff)?,
             (Value::Map(declared), _) if is_empty(observed) => {
                 self.maps(declared, &Record::default(), at, diff)?;
@@ -140,9 +148,6 @@ impl<'a> Differ<'a> {
             (Value::List(items), Value::List(seen)) => self.lists(items, seen, observed, at, diff)?,
             (Value::List(items), _) if is_empty(observed) => self.lists(items, &[], observed, at, diff)?,
             _ if !at.reaches(declared) || (is_empty(declared) && is_empty(observed)) => {}
-            // The API server leaves out what is false or zero.
-            (Value::Bool(_) | Value::Number(_), Value::Null)
-                if self.kubernetes && equal(declared, &false.into(), Kind::Plain) == Truth::Yes => {}
             _ if equal(observed.revealed(), declared.revealed(), at.kind()) == Truth::Yes => {}
             _ => diff.differ(declared, observed),
         }
@@ -163,10 +168,13 @@ impl<'a> Differ<'a> {
                 diff.below(".", key, |diff| self.values(value, seen, &at, diff))?;
             }
         }
-        if at.is(Role::Exact) {
+        if at.is(Role::Exact) || (self.kubernetes && at.compared && observed.get(kubernetes::PORTS).is_some())
+        {
             let (declared, all) = (Lookup::new(declared), Place { compared: true, ..at.clone() });
             for (key, value) in observed.iter() {
-                if declared.get(key).is_none() && !is_empty(value) && all.step(key).is_some() {
+                let matters = at.is(Role::Exact)
+                    || (key == kubernetes::PORTS && all.step(key).is_some_and(|at| !at.is(Role::Partial)));
+                if matters && declared.get(key).is_none() && !is_empty(value) && all.step(key).is_some() {
                     diff.below(".", key, |diff| diff.differ(&Value::Null, value));
                 }
             }
@@ -234,7 +242,7 @@ impl<'a> Differ<'a> {
         let mut spare = vec![true; observed.len()];
         partners.iter().flatten().for_each(|&place| spare[place] = false);
         let mut spare: Vec<usize> = (0..observed.len()).filter(|&place| spare[place]).collect();
-        let list = diff.path.rsplit('.').next().unwrap_or_default();
+        let list = diff.field();
         spare.retain(|&place| !(self.kubernetes && kubernetes::is_injected(list, &observed[place])));
         // One left over on each side is one item that changed, and its fields say more than two wholes.
         let mut single = partners.iter_mut().filter(|partner| partner.is_none());
@@ -276,6 +284,11 @@ impl Diff {
         let result = work(self);
         self.path.truncate(length);
         result
+    }
+
+    /// The last key of the path.
+    fn field(&self) -> &str {
+        self.path.rsplit('.').next().unwrap_or_default()
     }
 
     fn doubt(&mut self, cause: &str) {

@@ -5,10 +5,25 @@ use std::borrow::Cow;
 use base64::Engine;
 
 use super::Options;
-use crate::state::{Kind, Path, Record, Value, secret};
+use crate::state::compare::equal;
+use crate::state::{Kind, Path, Record, Truth, Value, secret};
 
 pub(super) const NAMESPACE: &str = "metadata.namespace";
 pub(crate) const KEY: [&str; 3] = ["kind", NAMESPACE, "metadata.name"];
+
+/// An extra port is drift, also where none was declared.
+pub(super) const PORTS: &str = "ports";
+
+/// The API keeps a false or zero in these, so one that is absent has its default, which is something else.
+const NEVER_OMITTED: [&str; 7] = [
+    "allocateLoadBalancerNodePorts",
+    "allowPrivilegeEscalation",
+    "automountServiceAccountToken",
+    "enableServiceLinks",
+    "hostUsers",
+    "replicas",
+    "terminationGracePeriodSeconds",
+];
 
 const QUANTITIES: [&str; 7] = [
     "**.resources.limits.*",
@@ -61,7 +76,9 @@ const VOLUME_PREFIXES: [&str; 10] = [
 pub(crate) fn apply(options: &mut Options) {
     options.kubernetes = true;
     options.kinds.extend(QUANTITIES.map(|path| (path.to_owned(), Kind::Quantity)));
-    options.ignore.extend(BOOKKEEPING.map(String::from));
+    let is_asked_for =
+        |path: &&str| options.compare.iter().flatten().any(|own| Path::new(own).starts_at(path));
+    options.ignore.extend(BOOKKEEPING.into_iter().filter(|path| !is_asked_for(path)).map(String::from));
     // Controllers add their own finalizers.
     options.partial.push("metadata.finalizers".into());
     options.unordered.push("metadata.finalizers".into());
@@ -69,6 +86,25 @@ pub(crate) fn apply(options: &mut Options) {
 
 fn text(record: &Record, path: &str) -> String {
     Path::new(path).pick(record).map(|value| value.revealed().to_string()).unwrap_or_default()
+}
+
+/// Whether the two values of `field` agree, where Kubernetes has its own view of that.
+pub(super) fn agrees(field: &str, declared: &Value, observed: &Value) -> Option<bool> {
+    match (declared, observed) {
+        // The API leaves out what is false or zero.
+        (Value::Bool(_) | Value::Number(_), Value::Null) => {
+            Some(equal(declared, &false.into(), Kind::Plain) == Truth::Yes && !NEVER_OMITTED.contains(&field))
+        }
+        // Here an empty object chooses a kind of volume.
+        (Value::Map(_), Value::Null) if field == "emptyDir" => Some(false),
+        // Kubernetes reads YAML 1.1, in which 0644 is octal.
+        (Value::Text(mode), Value::Number(n))
+            if mode.starts_with('0') && matches!(field, "defaultMode" | "mode") =>
+        {
+            Some(u64::from_str_radix(mode.trim_start_matches("0o"), 8).ok() == n.as_u64())
+        }
+        _ => None,
+    }
 }
 
 /// Whether an extra `item` of the list named `list` was put there by the cluster.

@@ -11,6 +11,7 @@ mod pairing;
 #[cfg(test)]
 mod tests;
 mod waiver;
+mod watch;
 
 use serde_json::json;
 
@@ -18,6 +19,7 @@ pub(crate) use self::cel::Cel;
 pub(crate) use diff::Options;
 pub(crate) use pairing::{Pairing, Replicas};
 pub(crate) use waiver::Waiver;
+pub(crate) use watch::Watch;
 
 use crate::state::text::clip;
 use crate::state::{Deadline, Domain, Error, Json, Reading, Value};
@@ -51,9 +53,18 @@ pub(crate) struct Findings {
     pub drift: Vec<Drift>,
     /// Why a part could not be checked.
     pub unknown: Vec<String>,
+    /// Only from a check that pairs by key.
+    pub keys: Option<Keys>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Keys {
+    pub declared: u64,
+    pub observed: u64,
+    pub paired: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum DriftKind {
     #[serde(rename = "declared_but_missing")]

@@ -30,11 +30,19 @@ impl Waiver {
         parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
     }
 
+    /// A domain of the instance file is the same with and without its qualifier.
+    pub fn is_for(&self, domain: &str) -> bool {
+        fn bare(name: &str) -> &str {
+            name.strip_prefix("reconcile.").or_else(|| name.strip_prefix("domain.")).unwrap_or(name)
+        }
+        self.domain.as_deref().is_none_or(|own| own == domain || own == bare(domain) || bare(own) == domain)
+    }
+
     /// Moves what it covers out of `drift`. Of a record that differs in other fields too, those stay.
     pub fn take(&self, drift: &mut Vec<Drift>) -> Vec<Drift> {
         let glob = self.key.as_deref().and_then(|key| glob::Pattern::new(key).ok());
         let is_about = |item: &Drift| {
-            self.domain.as_ref().is_none_or(|domain| *domain == item.domain)
+            self.is_for(&item.domain)
                 && self.kind.is_none_or(|kind| kind == item.kind)
                 && (self.rule.is_none() || self.rule == item.rule)
                 && self

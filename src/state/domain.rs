@@ -28,6 +28,19 @@ pub struct Domain {
     pub(crate) open_ended: bool,
     /// Its part of the digest, when the user has set no policy.
     pub(crate) shown: Shown,
+    pub(crate) location: Option<Location>,
+    /// The fields that the instance file means it to have.
+    pub(crate) mapped: Vec<String>,
+    /// The path patterns that the instance file masks. A join masks them on its other side too.
+    pub(crate) secret: Vec<String>,
+}
+
+/// Where a domain is read from, for `doctor`.
+#[derive(Clone, Debug)]
+pub(crate) enum Location {
+    /// A path, or a name to look for on the `PATH`.
+    Program(std::path::PathBuf),
+    Other(String),
 }
 
 #[derive(Clone, Copy, Debug, Default)]

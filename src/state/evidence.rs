@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::{Json, Record, secret, time};
+use super::{Json, Path, Record, secret, time};
 
 /// What was looked at, and when it was true.
 #[derive(Clone, Debug)]
@@ -15,9 +15,13 @@ pub struct Evidence {
     pub(crate) as_of: Timestamp,
     /// Why records may be missing. What is there is still good, but absence proves nothing.
     pub(crate) gap: Option<String>,
+    /// The header that came with the records. It shows a misspelt field even when there are none.
+    pub(crate) columns: Option<Vec<String>>,
+    /// The source does not tell when it was written, so `as_of` is when it was read.
+    pub(crate) undated: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Basis {
     Live,
@@ -29,7 +33,7 @@ impl Evidence {
     pub fn live(source: impl Into<String>) -> Self {
         let source = source.into();
         let source = secret::mask_text(&source).unwrap_or(source);
-        Self { source, basis: Basis::Live, as_of: Timestamp::now(), gap: None }
+        Self { source, basis: Basis::Live, as_of: Timestamp::now(), gap: None, columns: None, undated: false }
     }
 
     /// A file or table that someone wrote, last at `written`. It cannot settle a `live` claim.
@@ -40,6 +44,15 @@ impl Evidence {
 
     pub(crate) fn with_gap(self, gap: Option<String>) -> Self {
         Self { gap, ..self }
+    }
+
+    pub(crate) fn with_columns(self, columns: Option<Vec<String>>) -> Self {
+        Self { columns, ..self }
+    }
+
+    /// The columns, if they are known and `path` is in none of them.
+    pub(crate) fn columns_without(&self, path: &Path) -> Option<&Vec<String>> {
+        self.columns.as_ref().filter(|columns| !columns.iter().any(|column| path.starts_at(column)))
     }
 
     pub(crate) fn to_json(&self) -> Json {

@@ -25,7 +25,7 @@ mod version;
 pub(crate) use compare::{Kind, Truth};
 pub(crate) use deadline::{Cancel, Deadline};
 pub use domain::Domain;
-pub(crate) use domain::Shown;
+pub(crate) use domain::{Location, Shown};
 pub(crate) use error::Class;
 pub use error::Error;
 pub use evidence::Evidence;

@@ -3,7 +3,7 @@
 use super::judge::Judgement;
 use super::snapshot::Snapshot;
 use super::{Rule, RuleTest, rules, side_by_side};
-use crate::reconcile::{Check, Drift, DriftKind, Findings, Waiver};
+use crate::reconcile::{Check, Drift, DriftKind, Findings, Keys, Waiver};
 use crate::state::Error;
 use crate::state::spelling::quote;
 
@@ -19,6 +19,8 @@ pub(super) struct Report<'a> {
     pub unknown: Vec<(String, String)>,
     /// The checks that were left out because they are on demand.
     pub deferred: Vec<String>,
+    /// By reconciler.
+    pub keys: Vec<(String, Keys)>,
     pub waived: Vec<(Drift, &'a Waiver)>,
     /// About waivers that have expired or cover nothing.
     pub notes: Vec<String>,
@@ -115,6 +117,7 @@ impl<'a> Report<'a> {
         }
         for (job, findings) in jobs.iter().zip(side_by_side(&jobs, |job| job.run(snapshot))) {
             report.checked += findings.checked;
+            report.keys.extend(findings.keys.map(|keys| (job.name().to_owned(), keys)));
             report.drift.extend(findings.drift);
             report.unknown.extend(findings.unknown.into_iter().map(|cause| (job.domain().to_owned(), cause)));
         }
@@ -126,11 +129,11 @@ impl<'a> Report<'a> {
         let today = jiff::tz::TimeZone::UTC.to_datetime(jiff::Timestamp::now()).date();
         for waiver in waivers {
             // What it is about may be in a part that was not looked at.
-            let unseen = left_out
+            let mut unseen = left_out
                 .iter()
                 .map(|job| job.domain())
                 .chain(self.unknown.iter().map(|(domain, _)| domain.as_str()));
-            let may_cover = { unseen }.any(|domain| waiver.domain.as_ref().is_none_or(|own| own == domain));
+            let may_cover = unseen.any(|domain| waiver.is_for(domain));
             if waiver.until < today {
                 self.notes.push(format!("the waiver for {} expired on {}", waiver.label(), waiver.until));
                 continue;

@@ -1,5 +1,6 @@
 //! Puts a system together.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -113,10 +114,10 @@ impl SystemBuilder {
     }
 
     /// `name` qualifies the source's domains.
-    pub(crate) fn mount(&mut self, name: &str, label: Option<String>, source: impl Source + 'static) {
+    pub(crate) fn mount(&mut self, name: &str, path: Option<PathBuf>, source: impl Source + 'static) {
         self.system.sources.push(Mounted {
             name: name.to_owned(),
-            label,
+            path,
             source: Box::new(source),
             offered: Default::default(),
         });

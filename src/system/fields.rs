@@ -34,6 +34,11 @@ pub(super) fn scan<'p>(
         unseen.retain(|path| !path.is_in(&record));
         sink(record)
     })?;
+    if let Some((path, columns)) =
+        unseen.iter().find_map(|path| Some((path, scanned.evidence.columns_without(path)?)))
+    {
+        return Err(unknown_field(path, &entry.domain.name, columns));
+    }
     if unseen.is_empty() {
         return Ok(scanned);
     }

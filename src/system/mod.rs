@@ -4,6 +4,7 @@ mod arguments;
 mod assess;
 mod builder;
 mod catalogue;
+pub(crate) mod doctor;
 mod fields;
 mod judge;
 mod onboard;
@@ -17,6 +18,7 @@ pub(crate) mod tools;
 mod verify;
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -49,8 +51,8 @@ pub struct System {
 struct Mounted {
     /// Qualifies its domains, as in `sqlite.users`.
     name: String,
-    /// What the digest calls a system that has no name of its own.
-    label: Option<String>,
+    /// The file or folder that it is, if it is one.
+    path: Option<PathBuf>,
     source: Box<dyn Source>,
     /// Its domains when it could last be opened.
     offered: Mutex<Arc<[Domain]>>,

@@ -8,6 +8,7 @@ use super::catalogue::{Entry, Origin};
 use super::snapshot::Snapshot;
 use super::{Call, Reply, System, fields, resources, side_by_side};
 use crate::digest::{Budget, Digest, DigestPolicy, Table};
+use crate::provider::file::short_name;
 use crate::provider::{Flow, Hints};
 use crate::reconcile::{Drift, DriftKind};
 use crate::state::spelling::{quote, suggest};
@@ -17,9 +18,9 @@ use crate::state::{Basis, Error, Evidence, Kind, Path, Record, Value, time};
 /// More than this is a job for `state_reconcile`.
 const DRIFT_LINES: usize = 20;
 
-struct Sample {
-    table: Table,
-    evidence: Option<Result<Evidence, Error>>,
+pub(super) struct Sample {
+    pub table: Table,
+    pub evidence: Option<Result<Evidence, Error>>,
 }
 
 pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Result<Reply, Error> {
@@ -76,7 +77,12 @@ fn samples(snapshot: &Snapshot<'_>, entries: &[(String, Entry<'_>)], budget: Bud
 }
 
 /// `None` if the domain is skipped.
-fn sample(snapshot: &Snapshot<'_>, name: &str, entry: &Entry<'_>, budget: Budget) -> Option<Sample> {
+pub(super) fn sample(
+    snapshot: &Snapshot<'_>,
+    name: &str,
+    entry: &Entry<'_>,
+    budget: Budget,
+) -> Option<Sample> {
     let policies = &snapshot.system.digest;
     let own = policies.get(&snapshot.qualified(entry)).or_else(|| policies.get(&entry.domain.name));
     let policy = own.cloned().unwrap_or_else(|| DigestPolicy::of(entry.domain.shown));
@@ -143,8 +149,14 @@ fn fill(
 
 fn title(snapshot: &Snapshot<'_>, samples: &[Sample]) -> String {
     let system = snapshot.system;
-    let labels =
-        || system.sources.iter().filter_map(|source| source.label.as_deref()).collect::<Vec<_>>().join(", ");
+    let labels = || {
+        system
+            .sources
+            .iter()
+            .filter_map(|source| source.path.as_deref().map(short_name))
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
     let name = system.name.clone().or_else(|| snapshot.about().find_map(|about| about.system.clone()));
     let mut title = format!(
         "system {} at {}",
@@ -153,7 +165,8 @@ fn title(snapshot: &Snapshot<'_>, samples: &[Sample]) -> String {
     );
     let shown = samples.iter().filter(|sample| !sample.table.rows.is_empty());
     let evidence = shown.filter_map(|sample| sample.evidence.as_ref()?.as_ref().ok());
-    if let Some(oldest) = evidence.filter(|seen| seen.basis == Basis::Recorded).min_by_key(|seen| seen.as_of)
+    if let Some(oldest) =
+        evidence.filter(|seen| seen.basis == Basis::Recorded && !seen.undated).min_by_key(|seen| seen.as_of)
     {
         title += &format!(" ({} written {} ago)", oldest.source, time::age(oldest.as_of));
     }
@@ -182,7 +195,7 @@ fn causes(samples: &[Sample], report: &Report, said: &[String]) -> Vec<String> {
     causes.into_iter().map(line).collect()
 }
 
-fn dangling_policies(snapshot: &Snapshot<'_>, entries: &[(String, Entry<'_>)]) -> Vec<String> {
+pub(super) fn dangling_policies(snapshot: &Snapshot<'_>, entries: &[(String, Entry<'_>)]) -> Vec<String> {
     let is_known =
         |name: &String| entries.iter().any(|(_, e)| e.domain.name == *name || snapshot.qualified(e) == *name);
     let line = |name: &String| {

@@ -30,9 +30,10 @@ fn each_command_prints_what_is_shown() {
     file.captures_iter(&read(project("docs/instance-file.md")))
         .for_each(|found| scratch.write(&found[1], &found[2]));
     let mut ran = 0;
-    for block in ["README.md", "docs/command-line.md", "docs/tools.md", "docs/instance-file.md"]
-        .iter()
-        .flat_map(|page| blocks(page, "console"))
+    for block in
+        ["README.md", "docs/command-line.md", "docs/tools.md", "docs/instance-file.md", "METHODOLOGY.md"]
+            .iter()
+            .flat_map(|page| blocks(page, "console"))
     {
         for example in format!("\n{block}").split("\n$ ").skip(1) {
             let (command, shown) = example.split_once('\n').unwrap_or((example, ""));
@@ -43,7 +44,41 @@ fn each_command_prints_what_is_shown() {
             ran += 1;
         }
     }
-    assert!(ran >= 9);
+    assert!(ran >= 20);
+}
+
+#[test]
+fn every_call_in_a_skill_or_an_agent_gives_what_it_shows() {
+    let scratch = Scratch::new();
+    let mut server = scratch.serve(&["--microstack", DEMO]);
+    let pages = [files(&project("skills")), files(&project("agents"))].concat();
+    assert_eq!(pages.len(), 11);
+    for page in pages {
+        let name =
+            if page.ends_with("SKILL.md") { page.parent().unwrap().file_name() } else { page.file_stem() };
+        assert!(read(&page).starts_with(&format!("---\nname: {}\ndescription: ", name.unwrap().display())));
+        let (page, text) = (page.to_str().unwrap(), read(&page));
+        let calls = blocks(page, "call").concat();
+        assert!(!calls.is_empty(), "{page}");
+        for pair in calls.lines().collect::<Vec<_>>().chunks(2) {
+            let (tool, arguments) = pair[0].strip_prefix("state_").unwrap().split_once(' ').unwrap();
+            assert_has(
+                server.text(tool, arguments.parse().unwrap()),
+                &[pair[1].strip_prefix("=> ").unwrap()],
+            );
+            // An agent may show only the tools that it has.
+            assert!(!text.contains("\ntools: ") || text.contains(&format!("mcp__state-rag__state_{tool}")));
+        }
+        for report in blocks(page, "json") {
+            assert_eq!(server.verdict_on(report.parse().unwrap()), "holds");
+        }
+    }
+}
+
+#[test]
+fn the_plugin_has_the_crate_s_version() {
+    let plugin: Json = read(project(".claude-plugin/plugin.json")).parse().unwrap();
+    assert_eq!(plugin["version"], env!("CARGO_PKG_VERSION"));
 }
 
 #[test]
@@ -67,7 +102,10 @@ fn ci_runs_the_readme_s_test_command_and_every_link_leads_somewhere() {
         assert_has(read(project(file)), &["cargo test --locked"]);
     }
     let link = Regex::new(r"\]\(([^)#:]+)[)#]").unwrap();
-    for page in files(&project("docs")).into_iter().chain(["README.md", "INTERFACE.md"].map(project)) {
+    for page in files(&project("docs"))
+        .into_iter()
+        .chain(["README.md", "INTERFACE.md", "METHODOLOGY.md"].map(project))
+    {
         for found in link.captures_iter(&read(&page)) {
             assert!(page.with_file_name(&found[1]).exists(), "{}: {}", page.display(), &found[1]);
         }

@@ -103,6 +103,38 @@ fn a_secret_stays_one_through_selecting_renaming_and_cutting() {
 }
 
 #[test]
+fn a_part_or_an_error_message_never_proves_an_absence() {
+    let scratch = Scratch::new();
+    scratch.database("ops.db", "create table t (a)");
+    scratch.write("error.txt", "Error: cannot connect to the daemon");
+    scratch.write("two.txt", "NAME  STATE\na     ok\n\nNAME  STATE\nb     failed");
+    scratch.write("a.json", json!({"data": null, "items": [{"rows": []}], "dsn": "hunter2"}));
+    scratch.write(
+        "b.json",
+        json!({"kind": "PodList", "metadata": {"continue": "x"}, "items": [{"state": "ok"}]}),
+    );
+    for source in [
+        "file = 'error.txt'\nformat = 'table'",
+        "file = 'error.txt'\nformat = 'table'\nfields = { state = 'state' }",
+        "file = 'two.txt'\nformat = 'table'",
+        "sqlite = 'ops.db'\nsql = 'select a from t'",
+        "file = 'a.json'\nselect = '$.data'",
+        "file = 'a.json'\nselect = '$.items[*].rwos[*]'",
+        "file = 'a.json'\nselect = '$..rwos[*]'",
+        "file = '*.json'\nselect = '$.items[0].rows'",
+        "file = 'b.json'",
+        "file = 'a.json'\nsecret = ['dns']\ndefaults = { state = 'ok' }",
+        "file = 'a.json'\nfields = { state = { from = 'dsn', pattern = '^(x)' } }",
+    ] {
+        assert_eq!(
+            scratch.instance(&format!("[domain.d]\n{source}")).absent("d", json!({"state": "failed"})),
+            "unknown",
+            "{source}"
+        );
+    }
+}
+
+#[test]
 fn silence_and_old_evidence_are_unknown() {
     let scratch = Scratch::new();
     scratch.shell("touch empty.json empty.jsonl; echo '# none' > notes.yaml; echo a > a.log; echo '[]' > old.json; touch -t 202001010000 old.json");

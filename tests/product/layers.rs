@@ -5,7 +5,7 @@ use crate::support::*;
 /// A module may use only those of later layers.
 const LAYERS: [&[&str]; 7] = [
     &["cli"],
-    &["mcp"],
+    &["mcp", "setup"],
     &["instance"],
     &["system"],
     &["provider"],

@@ -91,6 +91,51 @@ fn the_kubernetes_preset_allows_for_the_cluster_and_no_more() {
     }
 }
 
+#[test]
+fn the_kubernetes_preset_knows_which_absences_matter() {
+    let scratch = Scratch::new();
+    let object = |spec: Json| json!([{"kind": "Pod", "metadata": {"name": "p"}, "spec": spec, "status": {"ready": spec["ready"]}}]);
+    for (declared, observed, more, verdict) in [
+        (json!({"allowPrivilegeEscalation": false}), json!({}), "", "drift"),
+        (
+            json!({"c": [{"name": "a"}]}),
+            json!({"c": [{"name": "a", "ports": [{"containerPort": 22}]}]}),
+            "",
+            "drift",
+        ),
+        (json!({"emptyDir": {}}), json!({"hostPath": {"path": "/"}}), "", "drift"),
+        (json!({"ready": 3}), json!({"ready": 0}), "compare = ['status.ready']", "drift"),
+        (json!({"defaultMode": "0644"}), json!({"defaultMode": 420}), "", "clean"),
+    ] {
+        let mut server = pair(
+            &scratch,
+            object(declared.clone()),
+            object(observed),
+            &format!("preset = 'kubernetes'\n{more}"),
+        );
+        assert_eq!(server.call("reconcile", json!({}))["verdict"], verdict, "{declared}");
+    }
+}
+
+#[test]
+fn a_misspelt_mapping_is_unknown_and_a_secret_of_one_side_is_masked_on_both() {
+    let scratch = Scratch::new();
+    let mut server = scratch.instance(
+        "[domain.want]\nrecords = [{ name = 'a', image = 'x', dsn = 'y', n = 0 }]\nsecret = ['dsn']
+         fields = { name = 'name', image = 'imgae', n = 'n' }
+         [domain.have]\nrecords = [{ name = 'a' }, { name = 'b', dsn = 'hunter2' }]
+         [reconcile.r]\ndeclared = 'want'\nobserved = 'have'\nkey = 'name'\nreplicas = 'n'",
+    );
+    assert_has(
+        server.text("reconcile", json!({})),
+        &["`fields` names `image`", r#"{"field":"n","declared":0,"observed":1}"#],
+    );
+    assert_eq!(
+        server.call("query", json!({"domain": "r", "offset": 1}))["records"][0]["observed"]["dsn"],
+        "***"
+    );
+}
+
 const SERVICES: &str = "[domain.services]\nrecords = [{ name = 'api', n = 3, password = 'hunter2' }, { name = 'db', n = '1' }]\ntypes = { n = 'number' }\n";
 
 #[test]
@@ -111,6 +156,8 @@ fn a_rule_that_cannot_be_evaluated_is_unknown() {
             r#""kind":"rule_violation","domain":"services","key":"r""#,
         ),
         ("cel = 'services.all(s, s.size > 1)'", "a record has no `size`"),
+        ("cel = 'services.all(s, \"1.9.0\" >= \"1.10.0\")'", "by their letters"),
+        ("cel = 'services.all(s, s.n != \"3\")'", "a number with text"),
         ("cel = 'services.size()'", "not true or false"),
         ("cel = 'nonesuch(services)'", "nonesuch"),
         ("cel = 'int(services[0].password) > 0'", "may quote a secret"),

@@ -8,11 +8,15 @@ use std::time::Duration;
 
 pub(crate) use self::shape::{Field, Shape};
 use super::{About, Flow, Hints, Query, Source, StateProvider, View};
-use crate::state::{Basis, Deadline, Domain, Error, Evidence, Reading, Record, time};
+use crate::state::{Basis, Deadline, Domain, Error, Evidence, Location, Reading, Record, time};
 
 /// What reads one list of records whole: a file, a command, a URL or a probe.
 pub(crate) trait Fetch: Send + Sync {
     fn fetch(&self, deadline: &Deadline) -> Result<Reading, Error>;
+
+    fn location(&self) -> Option<Location> {
+        None
+    }
 }
 
 pub(crate) struct Member {
@@ -90,7 +94,8 @@ impl StateProvider for Session {
             Query::scan(inner.provider.as_ref(), &member.inner_name, hints, deadline, &mut pass_on)?;
         query.skip(scanned.count.unwrap_or_default().saturating_sub(seen));
         let gap = shaping.finish()?.or(scanned.evidence.gap.clone());
-        member.weigh(scanned.evidence.with_gap(gap))
+        let columns = member.shape.columns(&scanned.evidence)?;
+        member.weigh(scanned.evidence.with_gap(gap).with_columns(columns))
     }
 }
 
@@ -105,8 +110,12 @@ impl Member {
             )));
         }
         Ok(match self.basis {
-            Some(Basis::Live) => Evidence::live(evidence.source).with_gap(evidence.gap),
-            Some(Basis::Recorded) => Evidence { basis: Basis::Recorded, ..evidence },
+            Some(Basis::Live) => Evidence { basis: Basis::Live, as_of: jiff::Timestamp::now(), ..evidence },
+            Some(Basis::Recorded) => Evidence {
+                undated: evidence.undated || evidence.basis == Basis::Live,
+                basis: Basis::Recorded,
+                ..evidence
+            },
             None => evidence,
         })
     }

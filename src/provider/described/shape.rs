@@ -4,8 +4,8 @@ use indexmap::IndexSet;
 use regex::Regex;
 
 use crate::state::pattern::Cursor;
-use crate::state::spelling::{quote, suggest};
-use crate::state::{Domain, Error, Filter, Path, Record, Truth, Value, secret};
+use crate::state::spelling::{distance, quote, suggest};
+use crate::state::{Domain, Error, Evidence, Filter, Path, Record, Truth, Value, secret};
 
 #[derive(Default)]
 pub(crate) struct Shape {
@@ -21,6 +21,8 @@ pub(crate) struct Field {
     pub from: Path,
     /// Has one group.
     pub pattern: Option<Regex>,
+    /// Its path or its pattern may find nothing, in any record or in all.
+    pub optional: bool,
 }
 
 /// One pass over a domain's records.
@@ -29,8 +31,9 @@ pub(super) struct Shaping<'a> {
     filter: Filter,
     secret: Cursor<'a, ()>,
     public: Cursor<'a, ()>,
-    /// The fields of `where` that no record has had so far, and the names that they did have.
+    /// The fields of `where` that no record has had so far.
     unseen: Vec<&'a Path>,
+    /// The fields that records have had, before and after shaping.
     names: IndexSet<String>,
     doubt: Option<String>,
 }
@@ -39,6 +42,21 @@ impl Shape {
     pub(super) fn changes_nothing(&self) -> bool {
         let marks = self.secret.iter().chain(&self.public);
         self.fields.is_none() && self.defaults.is_empty() && self.filter.is_empty() && marks.count() == 0
+    }
+
+    /// The fields of the shaped records, if they are known. Fails if a source's header lacks one that is mapped.
+    pub(super) fn columns(&self, source: &Evidence) -> Result<Option<Vec<String>>, Error> {
+        for field in self.fields.iter().flatten().filter(|field| !field.optional) {
+            if let Some(columns) = source.columns_without(&field.from) {
+                return Err(misspelt("fields", field.from.as_str(), columns));
+            }
+        }
+        let mapped =
+            self.fields.as_ref().map(|fields| fields.iter().map(|field| field.name.clone()).collect());
+        let defaults = self.defaults.iter().map(|(name, _)| name.to_owned());
+        Ok(mapped
+            .or_else(|| source.columns.clone())
+            .map(|names: Vec<String>| names.into_iter().chain(defaults).collect()))
     }
 
     pub(super) fn start(&self, domain: &Domain) -> Shaping<'_> {
@@ -52,6 +70,7 @@ impl Shape {
 impl Shaping<'_> {
     /// `None` if `where` leaves it out.
     pub fn apply(&mut self, mut record: Record) -> Option<Record> {
+        self.note_names(&record);
         if let Some(fields) = &self.shape.fields {
             // `secret` may name a field by its old name or by its new one.
             self.secret.update(&mut record, &mut |(), value| secret::hide(value));
@@ -69,11 +88,18 @@ impl Shaping<'_> {
         self.keeps(&record).then_some(record)
     }
 
+    fn note_names(&mut self, record: &Record) {
+        let is_needed = !self.unseen.is_empty() || !self.shape.secret.is_empty();
+        for (name, _) in record.iter().filter(|_| is_needed) {
+            if !self.names.contains(name) {
+                self.names.insert(name.to_owned());
+            }
+        }
+    }
+
     fn keeps(&mut self, record: &Record) -> bool {
         self.unseen.retain(|path| !path.is_in(record));
-        if !self.unseen.is_empty() && self.names.len() < 1000 {
-            self.names.extend(record.iter().map(|(name, _)| name.to_owned()));
-        }
+        self.note_names(record);
         let truth = self.filter.matches_revealed(record);
         if truth == Truth::Undecided && self.doubt.is_none() {
             self.doubt =
@@ -82,20 +108,44 @@ impl Shaping<'_> {
         truth == Truth::Yes
     }
 
-    /// Gives the reason, if records may be missing. A misspelt `where` must not pass for an empty domain.
+    /// Gives the reason, if records may be missing.
+    ///
+    /// A misspelt `where` must not pass for an empty domain, nor a misspelt `secret` let its value out.
     pub fn finish(self) -> Result<Option<String>, Error> {
-        let Some(path) = self.unseen.first().filter(|_| !self.names.is_empty()) else {
-            return Ok(self.doubt);
+        if let Some(path) = self.unseen.first().filter(|_| !self.names.is_empty()) {
+            return Err(misspelt("where", path.as_str(), &self.names));
+        }
+        let is_unmasked = |name: &&String| !self.shape.secret.contains(name);
+        let is_slip = |path: &&String| {
+            !self.names.contains(*path)
+                && self
+                    .names
+                    .iter()
+                    .filter(is_unmasked)
+                    .any(|name| name.len() > 2 && distance(name, path) <= 1)
         };
-        let advice = suggest(path.as_str(), self.names.iter().map(String::as_str));
-        Err(Error::new(format_args!("`where` names {}, which no record has; {advice}", quote(path.as_str()))))
+        self.shape
+            .secret
+            .iter()
+            .find(is_slip)
+            .map_or(Ok(self.doubt), |path| Err(misspelt("secret", path, &self.names)))
     }
+}
+
+fn misspelt<'a>(setting: &str, path: &str, names: impl IntoIterator<Item = &'a String>) -> Error {
+    let advice = suggest(path, names.into_iter().map(String::as_str));
+    Error::new(format_args!("`{setting}` names {}, which no record has; {advice}", quote(path)))
 }
 
 impl Field {
     fn take(&self, record: &Record) -> Option<Value> {
         let value = self.from.pick(record)?;
-        self.pattern.as_ref().map_or(Some(value.clone()), |pattern| capture(pattern, &value))
+        let Some(pattern) = self.pattern.as_ref().filter(|_| value != Value::Null) else {
+            return Some(value);
+        };
+        // Left absent, a declared value would no longer be compared.
+        capture(pattern, &value)
+            .or_else(|| (!self.optional).then(|| Value::unreadable("its `pattern` does not match")))
     }
 }
 

@@ -65,8 +65,11 @@ impl StateProvider for Session {
     fn query(&self, query: &mut Query<'_>) -> Result<Evidence, Error> {
         let mut lease = lock(&self.lease);
         let (name, deadline) = (query.domain(), query.deadline);
+        let mut columns = None;
         match (self.statements.get(name), self.schema.relations.get(name)) {
-            (Some(sql), _) => lease.read(deadline, |connection| select(connection, sql, query)),
+            (Some(sql), _) => lease.read(deadline, |connection| {
+                select(connection, sql, query).map(|names| columns = Some(names))
+            }),
             (_, Some(Ok(relation))) => lease.read(deadline, |connection| scan(connection, relation, query)),
             (_, Some(Err(broken))) => Err(broken.clone()),
             (None, None) => {
@@ -75,11 +78,12 @@ impl StateProvider for Session {
             }
         }
         .map_err(|error| error.at(&self.name))?;
-        Ok(Evidence::recorded(&self.name, lease.written))
+        Ok(Evidence::recorded(&self.name, lease.written).with_columns(columns))
     }
 }
 
-fn select(connection: &Connection, sql: &str, query: &mut Query<'_>) -> rusqlite::Result<()> {
+/// Gives the names of the columns.
+fn select(connection: &Connection, sql: &str, query: &mut Query<'_>) -> rusqlite::Result<Vec<String>> {
     // Otherwise a misspelt "column" is a string, and the query quietly finds nothing.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
     let statement = connection.prepare(sql);
@@ -92,9 +96,9 @@ fn select(connection: &Connection, sql: &str, query: &mut Query<'_>) -> rusqlite
             Some("`sql` must be a query that only reads".into()),
         ));
     }
-    let names = crate::format::table::unique(statement.column_names().into_iter().map(Into::into));
-    let names: Vec<Text> = names.into_iter().map(Into::into).collect();
-    add_rows(&mut statement, &[], &names, query, false).map(drop)
+    let names = crate::format::table::unique(statement.column_names().map(Into::into));
+    add_rows(&mut statement, &[], &names.iter().map(Into::into).collect::<Vec<Text>>(), query, false)?;
+    Ok(names)
 }
 
 fn scan(connection: &Connection, relation: &Relation, query: &mut Query<'_>) -> rusqlite::Result<()> {

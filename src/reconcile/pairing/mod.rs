@@ -7,8 +7,9 @@ use self::groups::{Group, Groups};
 use self::status::{Judge, Status};
 use super::diff::Options;
 use super::{Check, Drift, DriftKind, Findings, Input};
+use crate::state::pattern::Cursor;
 use crate::state::spelling::quote;
-use crate::state::{Deadline, Domain, Error, Filter, Path, Reading, Record, Value};
+use crate::state::{Deadline, Domain, Error, Filter, Path, Reading, Record, Value, secret};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Pairing {
@@ -48,7 +49,12 @@ impl Check for Pairing {
     fn run(&self, inputs: &[Input<'_>], deadline: &Deadline) -> Result<Findings, Error> {
         let (mut findings, mut doubts) = (Findings::default(), Vec::new());
         findings.unknown = self.each(inputs, deadline, |groups, group, status| {
-            findings.checked += u64::from(!group.declared.is_empty());
+            let (is_declared, is_observed) = (!group.declared.is_empty(), !group.observed.is_empty());
+            let keys = findings.keys.get_or_insert_default();
+            keys.declared += u64::from(is_declared);
+            keys.observed += u64::from(is_observed);
+            keys.paired += u64::from(is_declared && is_observed);
+            findings.checked = keys.declared;
             let drift = |kind, detail: String| Drift::new(kind, &self.name, self.label(group), detail);
             let doubt = match status {
                 Status::Ok | Status::Foreign => None,
@@ -85,6 +91,12 @@ impl Pairing {
         if declared.reading.records.is_empty() && !self.allow_empty {
             return Err(Error::new("nothing is declared; if that is so, set `allow_empty = true`"));
         }
+        // A line of text under a command's name may be read as the header of an empty table.
+        if let Some(part) =
+            self.key.iter().find(|part| observed.reading.evidence.columns_without(part).is_some())
+        {
+            return Err(Error::new(format_args!("the observed records have no {}", quote(part.as_str()))));
+        }
         let options = self.options_for(declared, observed);
         let judge = Judge::new(self, &options, observed, deadline)?;
         let mut groups = Groups::new(self, declared, observed, |record| judge.may_matter(record));
@@ -118,6 +130,13 @@ impl Pairing {
 
     pub fn join(&self, inputs: &[Input<'_>], deadline: &Deadline) -> Result<Reading, Error> {
         let mut records = Vec::new();
+        let hidden =
+            Cursor::new(inputs.iter().flat_map(|side| &side.domain.secret).map(|path| ((), path.as_str())));
+        let masked = |record: &&Record| {
+            let mut record = Record::clone(record);
+            hidden.update(&mut record, &mut |(), value| secret::hide(value));
+            record
+        };
         let unknown = self.each(inputs, deadline, |groups, group, status| {
             let status = match status {
                 Status::Foreign => return,
@@ -129,8 +148,8 @@ impl Pairing {
             };
             let side = |records: &[&Record], gap: &Option<String>| match records {
                 [] => gap.as_ref().map_or(Value::Null, Value::unreadable),
-                [one] => Value::Map(Record::clone(one)),
-                several => several.iter().copied().cloned().collect::<Vec<_>>().into(),
+                [one] => masked(one).into(),
+                several => several.iter().map(masked).collect::<Vec<_>>().into(),
             };
             let (mut declared, mut observed) =
                 (side(&group.declared, &groups.gaps[0]), side(&group.observed, &groups.gaps[1]));

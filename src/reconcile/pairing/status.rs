@@ -6,7 +6,7 @@ use crate::reconcile::diff::{Differ, Options};
 use crate::reconcile::{Difference, Input, kubernetes};
 use crate::state::spelling::{quote, suggest};
 use crate::state::text::clip;
-use crate::state::{Deadline, Error, Filter, Path, Record, Truth, Value};
+use crate::state::{Deadline, Error, Filter, Path, Record, Truth, Value, pattern};
 
 pub(super) enum Status {
     Ok,
@@ -67,7 +67,7 @@ impl<'a> Judge<'a> {
     pub fn misspelt(&self, declared: Input<'_>) -> Vec<String> {
         let records = &declared.reading.records;
         let is_unused = |path: &&String| {
-            !records.is_empty() && !records.iter().any(|record| crate::state::pattern::is_in(path, record))
+            !records.is_empty() && !records.iter().any(|record| pattern::is_in(path, record))
         };
         let compared = self.pairing.options.compare.iter().flatten().filter(is_unused);
         let compared = compared.filter_map(|path| lacking("compare", &Path::new(path), declared));
@@ -76,7 +76,16 @@ impl<'a> Judge<'a> {
         } else {
             None
         };
-        compared.chain(replicas).collect()
+        let options = &self.pairing.options;
+        let mapped = declared
+            .domain
+            .mapped
+            .iter()
+            .filter(|name| options.compare.is_none() && !options.ignore.contains(name));
+        compared
+            .chain(replicas)
+            .chain(mapped.filter_map(|name| lacking("fields", &Path::new(name), declared)))
+            .collect()
     }
 
     /// False if it is sure not to be present, or not to be ours.
@@ -146,6 +155,14 @@ impl<'a> Judge<'a> {
                     observed: present.len().into(),
                 }),
             }
+        }
+        // A surplus is common during a rollout, but none at all means off.
+        if wanted == 0 && !present.is_empty() {
+            differences.push(Difference {
+                field: field.into(),
+                declared: wanted.into(),
+                observed: present.len().into(),
+            });
         }
         for record in present {
             let mut diff = self.differ.diff(declared, record)?;
