@@ -30,6 +30,7 @@ mod cli;
 mod digest;
 mod format;
 mod instance;
+mod journal;
 mod mcp;
 mod provider;
 mod reconcile;

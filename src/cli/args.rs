@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
 
+use super::journal::JournalCommand;
 use super::tool_args::ToolCommand;
 use super::{setup, watch};
 use crate::instance::Sources;
@@ -48,6 +49,15 @@ pub(super) struct SourceFlags {
     /// How long one source may take [default: 10]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
+    /// A SQLite file for facts, decisions, todos and changes; made if absent
+    #[arg(long, value_name = "FILE")]
+    journal: Option<PathBuf>,
+    /// Who writes in the journal [default: the client, or the user]
+    #[arg(long, value_name = "NAME")]
+    actor: Option<String>,
+    /// Add no journal entries to replies unasked
+    #[arg(long)]
+    no_notes: bool,
 }
 
 #[derive(Subcommand)]
@@ -60,6 +70,8 @@ pub(super) enum Command {
     Doctor(SourceFlags),
     #[command(flatten)]
     Tool(Box<ToolCommand>),
+    #[command(flatten)]
+    Journal(Box<JournalCommand>),
     /// Print drift as it appears and clears
     Watch(watch::Arguments),
     /// Take out what `install` put in
@@ -82,6 +94,7 @@ impl Cli {
     pub fn sources(&self) -> Result<Sources, Error> {
         let after = match &self.command {
             Some(Command::Tool(tool)) => Some(tool.sources()),
+            Some(Command::Journal(command)) => Some(command.sources()),
             Some(Command::Doctor(sources)) => Some(sources),
             Some(Command::Watch(watch)) => Some(&watch.sources),
             Some(Command::Install(install)) => Some(&install.sources),
@@ -93,6 +106,9 @@ impl Cli {
             all.sqlite.extend_from_slice(&flags.sqlite);
             all.git.extend_from_slice(&flags.git);
             set_once(&mut all.microstack, &flags.microstack, "--microstack")?;
+            all.no_notes |= flags.no_notes;
+            set_once(&mut all.journal, &flags.journal, "--journal")?;
+            set_once(&mut all.actor, &flags.actor, "--actor")?;
             set_once(&mut all.config, &flags.config, "--config")?;
             set_once(&mut all.timeout, &flags.timeout, "--timeout")?;
         }

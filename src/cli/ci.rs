@@ -54,7 +54,8 @@ fn cases(reply: &Json) -> Vec<Case> {
         .map(|one| plain(Outcome::Error, &one["domain"], "unknown", &one["cause"]));
     let whole = Json::from("reconcile");
     let nothing = reply.get("reason").map(|reason| plain(Outcome::Error, &whole, "unknown", reason));
-    let notes = items(&reply["notes"]).iter().map(|note| plain(Outcome::Skipped, &whole, "waiver", note));
+    let notes =
+        items(&reply["waiver_notes"]).iter().map(|note| plain(Outcome::Skipped, &whole, "waiver", note));
     drift.chain(gone).chain(unknown).chain(nothing).chain(waived).chain(notes).collect()
 }
 

@@ -3,6 +3,7 @@
 mod args;
 mod ci;
 mod doctor;
+mod journal;
 mod print;
 mod setup;
 mod terminal;
@@ -24,9 +25,11 @@ use crate::state::{Cancel, Error, text};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Status {
-    Good = 0,
-    Bad = 1,
-    Unknown = 2,
+    Good,
+    Bad,
+    Unknown,
+    /// Another program's.
+    Passed(u8),
 }
 
 /// The whole program. Not part of the library's interface.
@@ -46,7 +49,12 @@ pub fn main() -> ExitCode {
         print::error(&error);
         Status::Unknown
     });
-    ExitCode::from(status as u8)
+    ExitCode::from(match status {
+        Status::Good => 0,
+        Status::Bad => 1,
+        Status::Unknown => 2,
+        Status::Passed(code) => code,
+    })
 }
 
 fn start_logging() {
@@ -64,6 +72,7 @@ fn run(cli: &Cli) -> Result<Status, Error> {
     let print = |text: &str| emit(text).map(|_| Status::Good);
     match command {
         Command::Tool(tool) => tools::run(tool, &system()?, cli.json),
+        Command::Journal(command) => journal::run(command, &system()?, cli.json),
         Command::Watch(watch) => watch::run(watch, &system()?, cli.json),
         Command::Doctor(_) => doctor::run(&system()?, cli.json),
         Command::Init(init) => setup::init(init),

@@ -147,7 +147,8 @@ pub(super) fn drift(reply: &Json) -> String {
         lines.push(paint(BOLD, "waived, until:"));
         lines.extend(indented(aligned(&waived.iter().map(row).collect::<Vec<_>>())));
     }
-    lines.extend(items(&reply["notes"]).iter().map(|note| format!("note: {}", cell(note))));
+    lines.extend(items(&reply["waiver_notes"]).iter().map(|note| format!("note: {}", cell(note))));
+    lines.extend(notes(reply, &["journal_error"]));
     if let Some(unknown) = reply["unknown"].as_array() {
         lines.push(paint(YELLOW, "could not be checked:"));
         lines

@@ -138,6 +138,8 @@ fn report(steps: &[Step], changed: &str, places: &Places) -> Result<Status, Erro
     let row = |step: &Step| {
         let outcome = match step.outcome {
             Ok(Outcome::Changed) => changed,
+            Ok(Outcome::Replaced) if changed.starts_with("would") => "would replace an entry of that name",
+            Ok(Outcome::Replaced) => "replaced an entry of that name",
             Ok(Outcome::Unchanged) => "up to date",
             Ok(Outcome::Kept) => "kept the files that differ from ours",
             Ok(Outcome::GlobalOnly) => "passed over: it needs --scope global",

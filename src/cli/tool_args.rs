@@ -32,6 +32,12 @@ pub(super) struct Onboard {
     /// Show it as an agent gets it, within so many tokens
     #[arg(long, value_name = "TOKENS")]
     budget: Option<u64>,
+    /// Only what happened after this cursor of an earlier digest
+    #[arg(long, value_name = "CURSOR")]
+    since: Option<u64>,
+    /// Pick the journal's entries by these words
+    #[arg(long, value_name = "WORDS")]
+    focus: Option<String>,
     #[command(flatten)]
     sources: SourceFlags,
 }
@@ -74,7 +80,7 @@ pub(super) struct Query {
 #[derive(Args)]
 pub(super) struct Verify {
     /// The domain that the claim is about
-    #[arg(required_unless_present = "claims")]
+    #[arg(required_unless_present_any = ["claims", "id"])]
     domain: Option<String>,
     #[command(flatten)]
     terms: Terms,
@@ -90,6 +96,9 @@ pub(super) struct Verify {
     /// Check a JSON list of claims; - is stdin
     #[arg(long, value_name = "FILE")]
     claims: Option<PathBuf>,
+    /// Check this entry of the journal
+    #[arg(long)]
+    id: Option<String>,
     /// Read again until it holds, for at most this long
     #[arg(long, value_name = "SECONDS")]
     wait: Option<String>,
@@ -152,7 +161,10 @@ impl ToolCommand {
 
     pub fn call(&self) -> Result<(Tool, Json), Error> {
         Ok(match self {
-            Self::Onboard(onboard) => (Tool::Onboard, json!({"budget": onboard.budget})),
+            Self::Onboard(onboard) => (
+                Tool::Onboard,
+                json!({"budget": onboard.budget, "since": onboard.since, "focus": onboard.focus}),
+            ),
             Self::Query(Query { domain, terms, fields, sort, limit, offset, group_by, .. }) => {
                 let fields = (!fields.is_empty()).then_some(fields);
                 let arguments = json!({
@@ -161,11 +173,11 @@ impl ToolCommand {
                 });
                 (Tool::Query, arguments)
             }
-            Self::Verify(Verify { domain, terms, expect, count, live, claims, wait, stable, .. }) => {
+            Self::Verify(Verify { domain, terms, expect, count, live, claims, id, wait, stable, .. }) => {
                 let arguments = json!({
                     "domain": domain, "filter": terms.filter()?, "expect": terms::filter(expect)?,
                     "count": count.as_deref().map(terms::count).transpose()?, "live": live.then_some(true),
-                    "claims": claims.as_deref().map(read_claims).transpose()?, "wait": wait, "stable": stable,
+                    "claims": claims.as_deref().map(read_claims).transpose()?, "id": id, "wait": wait, "stable": stable,
                 });
                 (Tool::Verify, arguments)
             }

@@ -16,12 +16,16 @@ pub(super) fn call(system: &System, tool: Tool, arguments: Json) -> Result<Reply
     system.run(
         tool,
         arguments,
-        Call { budget: Budget::NONE, cancel: &Cancel::default(), progress: &|_, _| {} },
+        Call { budget: Budget::NONE, cancel: &Cancel::default(), progress: &|_, _| {}, session: None },
     )
 }
 
 pub(super) fn run(command: &ToolCommand, system: &System, json: bool) -> Result<Status, Error> {
-    let (tool, arguments) = command.call()?;
+    let (tool, mut arguments) = command.call()?;
+    arguments.as_object_mut().into_iter().for_each(|given| given.retain(|_, value| !value.is_null()));
+    if ["since", "focus", "id"].iter().any(|name| arguments.get(name).is_some()) {
+        system.memory()?;
+    }
     let accepted = command.baseline().map(|path| read_json(path).map(|json| (path, json))).transpose()?;
     let doing = if arguments["wait"].is_null() && arguments["stable"].is_null() {
         "reading"

@@ -13,11 +13,21 @@ pub(crate) const VALUE_LENGTH: usize = 300;
 
 impl Budget {
     pub const AGENT: Self = Self::tokens(2000);
+    pub const NOTES: Self = Self { tokens: 280, bytes: 1200 };
     pub const NONE: Self = Self { tokens: usize::MAX, bytes: usize::MAX };
 
     /// Clients cut longer texts, so the limit in bytes holds whatever is asked for.
     pub const fn tokens(tokens: usize) -> Self {
         Self { tokens, bytes: 9000 }
+    }
+
+    /// What is left once there is room for `other`.
+    pub fn without(self, other: Self) -> Self {
+        if self.is_unlimited() {
+            self
+        } else {
+            Self { tokens: self.tokens - other.tokens, bytes: self.bytes - other.bytes - 20 }
+        }
     }
 
     fn is_unlimited(self) -> bool {
@@ -182,5 +192,8 @@ pub(crate) fn estimate(text: &str) -> usize {
         Class::Digit | Class::Mark => run.len().div_ceil(3),
         Class::Wide => run.len().div_ceil(2),
     };
-    text.as_bytes().chunk_by(same_token).map(tokens).sum()
+    // A space joins the word after it, but not a number.
+    let spaces =
+        text.as_bytes().windows(2).filter(|pair| pair[0] == b' ' && pair[1].is_ascii_digit()).count();
+    spaces + text.as_bytes().chunk_by(same_token).map(tokens).sum::<usize>()
 }

@@ -27,6 +27,19 @@ pub(crate) struct Digest {
     pub tables: Vec<Table>,
     pub rules: Vec<String>,
     pub last_decision: Option<String>,
+    pub journal: Option<Briefing>,
+}
+
+/// The journal's part.
+#[derive(Debug, Default)]
+pub(crate) struct Briefing {
+    pub heading: String,
+    pub lines: Vec<String>,
+    /// Counts what is not in `lines` too.
+    pub total: usize,
+    /// Where the rest is found.
+    pub rest: String,
+    pub cursor: u64,
 }
 
 #[derive(Debug, Default)]

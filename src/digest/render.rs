@@ -15,7 +15,7 @@ pub(crate) enum Layout {
 
 const CELL_LENGTH: usize = 60;
 const MOST_COLUMNS: usize = 30;
-const LINE_LENGTH: usize = 240;
+const LINE_LENGTH: usize = 280;
 
 /// The parts that give way under pressure, in the order in which they do.
 #[derive(Clone, Copy)]
@@ -24,13 +24,14 @@ enum Part {
     Columns,
     Tables,
     Rules,
+    Journal,
     Drift,
     Decision,
     Unknown,
 }
 
 /// The most of each `Part` to show.
-type Limits = [usize; 7];
+type Limits = [usize; 8];
 
 impl Digest {
     pub fn render(&self, budget: Budget, layout: Layout) -> String {
@@ -40,6 +41,7 @@ impl Digest {
             most(|table| table.columns.len()).min(MOST_COLUMNS),
             self.tables.len(),
             self.rules.len(),
+            self.journal.as_ref().map_or(0, |journal| journal.lines.len()),
             self.drift.len(),
             1,
             self.unknown.len(),
@@ -65,13 +67,23 @@ impl Digest {
         let indent = if layout == Layout::Compact { " " } else { "  " };
         let quoted = |line: &str| one_line(&clip(line, LINE_LENGTH)).into_owned();
         let list = |lines: &[String], total: usize, part: Part, rest: &str| {
-            let mut shown: Vec<String> = lines.iter().take(limit(part)).map(|line| quoted(line)).collect();
+            let mut shown: Vec<String> = lines
+                .iter()
+                .take(limit(part))
+                .map(|line| {
+                    one_line(&clip(
+                        line,
+                        if matches!(part, Part::Journal) { 4 * LINE_LENGTH } else { LINE_LENGTH },
+                    ))
+                    .into_owned()
+                })
+                .collect();
             if total > shown.len() {
                 shown.push(format!("{} more: {rest}", total - shown.len()));
             }
             shown.into_iter().map(|line| format!("{indent}{line}"))
         };
-        let mut lines = vec![quoted(&self.title)];
+        let mut lines = Vec::from_iter((!self.title.is_empty()).then(|| quoted(&self.title)));
         if !self.unknown.is_empty() {
             lines.push("unknown:".into());
             lines.extend(list(&self.unknown, self.unknown.len(), Part::Unknown, "state_reconcile"));
@@ -93,6 +105,11 @@ impl Digest {
         }
         let decision = self.last_decision.iter().take(limit(Part::Decision));
         lines.extend(decision.map(|decision| format!("last decision: {}", quoted(decision))));
+        if let Some(journal) = &self.journal {
+            lines.push(journal.heading.clone());
+            lines.extend(list(&journal.lines, journal.total, Part::Journal, &journal.rest));
+            lines.push(format!("cursor: {}", journal.cursor));
+        }
         lines.join("\n")
     }
 }

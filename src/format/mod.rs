@@ -12,7 +12,7 @@ pub(crate) mod table;
 mod tests;
 mod tfstate;
 pub(crate) mod toml;
-mod yaml;
+pub(crate) mod yaml;
 
 use std::fmt::Display;
 

@@ -133,6 +133,8 @@ fn member(name: &Name, spec: &DomainSpec, file: &File) -> Result<Member, Error> 
     let mut domain = Domain {
         kinds: kinds("", &spec.types),
         on_demand: spec.on_demand,
+        untracked: spec.track == Some(false),
+        volatile: spec.volatile.all().to_vec(),
         mapped: shape
             .fields
             .iter()
@@ -145,6 +147,9 @@ fn member(name: &Name, spec: &DomainSpec, file: &File) -> Result<Member, Error> 
         ttl: file.parse(&spec.ttl, duration)?,
         ..Domain::new(name.get_ref()).description(&spec.description).key(spec.key.all())
     };
+    if spec.probe.as_ref().is_some_and(|probe| *probe.get_ref() == Probe::Processes) {
+        domain.volatile.push("state".into());
+    }
     if spec.probe.as_ref().is_some_and(|probe| *probe.get_ref() == Probe::Files) {
         // So that 644 and "0644" are one mode.
         domain = domain.typed("mode", Kind::Number);
@@ -245,7 +250,7 @@ fn globs(patterns: &Several) -> Result<Vec<String>, Error> {
     Ok(patterns.all().to_vec())
 }
 
-fn arguments(command: &Several) -> Result<Vec<String>, Error> {
+pub(super) fn arguments(command: &Several) -> Result<Vec<String>, Error> {
     match command {
         Several::Many(arguments) if !arguments.is_empty() => Ok(arguments.clone()),
         _ => Err(Error::bad_input(

@@ -13,6 +13,7 @@ use crate::provider::{file, git};
 use crate::state::spelling::{quote, suggest};
 use crate::state::{Error, Filter, Json, JsonMap, time};
 use crate::system::SystemBuilder;
+use crate::system::memory::Memory;
 
 const OPERATORS: [&str; 11] =
     ["eq", "ne", "in", "nin", "gt", "gte", "lt", "lte", "contains", "regex", "exists"];
@@ -64,7 +65,8 @@ pub(super) fn load(
     {
         return Err(file.wrong(flag.span(), "`reconcile_git` needs `git`"));
     }
-    file.learn_names(&spec, &mounted);
+    super::journal::configure(&spec, &file, builder.memory())?;
+    file.learn_names(&spec, &mounted, builder.memory().as_ref());
     checks::add(&spec, &file, &mounted, &mut builder)?;
     for (name, policy) in &spec.digest {
         let fields = policy.fields.as_ref().map(|fields| fields.all().to_vec());
@@ -78,7 +80,8 @@ pub(super) fn load(
 }
 
 impl File {
-    fn learn_names(&mut self, spec: &Spec, mounted: &[(Whole, String)]) {
+    fn learn_names(&mut self, spec: &Spec, mounted: &[(Whole, String)], memory: Option<&Memory>) {
+        let of_journal = memory.into_iter().flat_map(Memory::domain_names).map(|name| ("journal", name));
         let own = spec.domain.keys().map(|name| (domains::QUALIFIER, name.get_ref().clone()));
         let joins = spec.reconcile.keys().map(|name| ("reconcile", name.get_ref().clone()));
         let repositories = mounted.iter().filter(|(whole, _)| matches!(whole, Whole::Git { .. }));
@@ -88,6 +91,7 @@ impl File {
         self.domains = own
             .chain(joins)
             .chain(of_git)
+            .chain(of_journal)
             .flat_map(|(source, name)| [format!("{source}.{name}"), name])
             .collect();
         self.domains.push("_schema".into());

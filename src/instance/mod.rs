@@ -3,6 +3,7 @@
 mod checks;
 mod domains;
 mod file;
+mod journal;
 mod keys;
 mod spanned;
 mod spec;
@@ -30,6 +31,9 @@ pub(crate) struct Sources {
     pub microstack: Option<PathBuf>,
     pub config: Option<PathBuf>,
     pub timeout: Option<Duration>,
+    pub journal: Option<PathBuf>,
+    pub actor: Option<String>,
+    pub no_notes: bool,
 }
 
 /// A source that a flag names, or the top-level key of the same name.
@@ -53,7 +57,7 @@ impl Sources {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.wholes().next().is_none() && self.config.is_none()
+        self.wholes().next().is_none() && self.config.is_none() && self.journal.is_none()
     }
 
     /// For a command that a person types: with no source, the instance file of this folder.
@@ -77,6 +81,7 @@ impl Sources {
             .config
             .iter()
             .map(|path| ("config", path))
+            .chain(self.journal.iter().map(|path| ("journal", path)))
             .chain(self.wholes().map(|(whole, path)| (whole.name(), path)))
         {
             flags.extend([
@@ -87,6 +92,8 @@ impl Sources {
         flags.extend(
             self.timeout.iter().flat_map(|time| ["--timeout".into(), time.as_secs_f64().to_string().into()]),
         );
+        flags.extend(self.actor.iter().flat_map(|name| ["--actor".into(), name.into()]));
+        flags.extend(self.no_notes.then(|| "--no-notes".into()));
         Ok(flags)
     }
 
@@ -101,10 +108,19 @@ impl Sources {
             let wrong = |error: Error| error.at(format_args!("--{} {}", whole.name(), path.display()));
             mounted.push((whole, whole.mount(path, &mut builder).map_err(wrong)?));
         }
+        *builder.memory() = self
+            .journal
+            .as_ref()
+            .map(|path| journal::open(path, Path::new("")))
+            .transpose()
+            .map_err(|error| error.at("--journal"))?;
         if let Some(path) = &self.config {
             builder = read_text(path)
                 .and_then(|(text, stamp)| file::load(path, text, stamp.modified, builder, mounted))
                 .map_err(|error| Error::bad_input(error.at(path.display())))?;
+        }
+        if let Some(memory) = builder.memory() {
+            (memory.actor, memory.notes) = (self.actor.clone(), !self.no_notes);
         }
         builder.build()
     }

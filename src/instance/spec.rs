@@ -25,6 +25,12 @@ pub(super) struct Spec {
     pub git: Option<Spanned<Several>>,
     /// Count uncommitted work as drift.
     pub reconcile_git: Option<Spanned<bool>>,
+    /// A SQLite file for facts, decisions, todos and changes. It is made if it is absent.
+    pub journal: Option<Name>,
+    /// How long the journal keeps `changes`. The default is "90d".
+    pub keep: Option<Spanned<Time>>,
+    /// Commands that `state-rag-mcp run NAME` runs and records.
+    pub run: IndexMap<Name, RunSpec>,
     /// Named lists of records, each from one source.
     pub domain: IndexMap<Name, DomainSpec>,
     /// Pairs of domains that should agree.
@@ -127,6 +133,17 @@ pub(super) struct DomainSpec {
     pub ttl: Option<Spanned<Time>>,
     /// Keep it out of the digest.
     pub on_demand: bool,
+    /// Whether the journal notes its changes. The default is true.
+    pub track: Option<bool>,
+    /// Paths whose changes the journal does not note.
+    pub volatile: Several,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct RunSpec {
+    /// An argument list, never a shell line.
+    pub command: Spanned<Several>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]

@@ -4,19 +4,20 @@ use std::sync::Arc;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, CustomRequest, CustomResult,
-    ErrorCode, Implementation, InitializeRequestParams, InitializeResult, ListResourcesResult,
-    ListToolsResult, MetaObject, PaginatedRequestParams, ProgressNotificationParam,
+    DiscoverResult, ErrorCode, Implementation, InitializeRequestParams, InitializeResult,
+    ListResourcesResult, ListToolsResult, MetaObject, PaginatedRequestParams, ProgressNotificationParam,
     ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, ResourceContents,
     ServerCapabilities, ServerConfig, ToolAnnotations,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use tokio::sync::mpsc;
+use tokio::sync::{RwLock, mpsc};
 
 use super::CancelOnDrop;
 use crate::digest::Budget;
 use crate::state::spelling::{quote, suggest};
 use crate::state::{Cancel, Class, Error, Json, text};
+use crate::system::memory::Session;
 use crate::system::resources::Resource;
 use crate::system::tools::Tool;
 use crate::system::{Call, Reply, System};
@@ -29,6 +30,17 @@ type Context = RequestContext<RoleServer>;
 
 pub(super) struct Handler {
     system: Arc<System>,
+    session: Arc<Session>,
+    /// Fair, so a write waits for the calls before it and holds back those after it.
+    order: Arc<RwLock<()>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Manner {
+    Reads,
+    /// Starts in its turn, and then holds up nothing.
+    Waits,
+    Writes,
 }
 
 enum Event {
@@ -38,27 +50,46 @@ enum Event {
 
 impl Handler {
     pub fn new(system: Arc<System>) -> Self {
-        Self { system }
+        Self { system, session: Arc::default(), order: Arc::default() }
+    }
+
+    /// Clients cut instructions at about 2,000 characters. A journal that cannot be read is told in the digest.
+    async fn instructions(&self) -> String {
+        if !self.system.has_journal() {
+            return INSTRUCTIONS.to_owned();
+        }
+        let system = self.system.clone();
+        let greeting = tokio::task::spawn_blocking(move || system.greeting(1500)).await;
+        format!("{INSTRUCTIONS}{}", greeting.ok().and_then(Result::ok).unwrap_or_default())
     }
 
     /// Runs blocking `work` off the runtime, passes its progress on, and cancels it with the request.
     async fn run(
         &self,
         context: &Context,
-        waits: bool,
+        manner: Manner,
         work: impl FnOnce(&System, Call<'_>) -> Result<Reply, Error> + Send + 'static,
     ) -> Result<String, Error> {
+        let writing =
+            if manner == Manner::Writes { Some(self.order.clone().write_owned().await) } else { None };
+        let reading = if writing.is_none() { Some(self.order.clone().read_owned().await) } else { None };
+        let (turn, session) = ((writing, reading.filter(|_| manner == Manner::Reads)), self.session.clone());
+        if context.ct.is_cancelled() {
+            return Err(Error::of(Class::Internal, "cancelled"));
+        }
         let guard = CancelOnDrop(Cancel::default());
         let (system, cancel) = (self.system.clone(), guard.0.clone());
         let (sender, mut events) = mpsc::unbounded_channel();
         let job = move || {
+            let _turn = turn;
             let progress = |done, total| _ = sender.send(Event::Progress(done, total));
-            let call = Call { budget: Budget::AGENT, cancel: &cancel, progress: &progress };
+            let call =
+                Call { budget: Budget::AGENT, cancel: &cancel, progress: &progress, session: Some(&session) };
             _ = sender.send(Event::Done(Error::catch(|| {
                 cancel.check().and_then(|()| Ok(work(&system, call)?.text()))
             })));
         };
-        if waits {
+        if manner == Manner::Waits {
             std::thread::Builder::new().spawn(job)?;
         } else {
             tokio::task::spawn_blocking(job);
@@ -81,9 +112,13 @@ impl Handler {
     }
 }
 
-fn describe(tool: Tool) -> rmcp::model::Tool {
-    let described = rmcp::model::Tool::new(tool.name(), tool.description(), Arc::new(tool.schema()))
-        .with_annotations(ToolAnnotations::new().read_only(true));
+fn describe(tool: Tool, journal: bool) -> rmcp::model::Tool {
+    let described = rmcp::model::Tool::new(tool.name(), tool.description(), Arc::new(tool.schema(journal)))
+        .with_annotations(if tool == Tool::Record {
+            ToolAnnotations::new().read_only(false).destructive(false)
+        } else {
+            ToolAnnotations::new().read_only(true)
+        });
     if !matches!(tool, Tool::Onboard | Tool::Verify) {
         return described;
     }
@@ -106,10 +141,19 @@ impl ServerHandler for Handler {
         context: Context,
     ) -> Result<InitializeResult, ErrorData> {
         let result = self.negotiate_initialize(&request)?;
+        self.session.name_client(&request.client_info.name);
         // Later replies are shaped for the revision that is remembered here, which must be the agreed one.
         request.protocol_version = result.protocol_version.clone();
         context.peer.set_peer_info(request);
-        Ok(result)
+        Ok(result.with_instructions(self.instructions().await))
+    }
+
+    async fn discover(&self, _: Context) -> Result<DiscoverResult, ErrorData> {
+        let info = self.get_info().with_instructions(self.instructions().await);
+        Ok(DiscoverResult::from_server_info(
+            ServerHandler::supported_protocol_versions(self).into_owned(),
+            info,
+        ))
     }
 
     async fn list_tools(
@@ -117,7 +161,9 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: Context,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(Tool::ALL.map(describe).into()))
+        Ok(ListToolsResult::with_all_items(
+            self.system.tools().iter().map(|tool| describe(*tool, self.system.has_journal())).collect(),
+        ))
     }
 
     async fn call_tool(
@@ -125,12 +171,25 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
-        let tool =
-            Tool::named(&request.name).map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
+        let tool = Tool::named(&request.name, self.system.tools())
+            .map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
         let arguments = request.arguments.unwrap_or_default();
-        let waits = arguments.contains_key("wait") || arguments.contains_key("stable");
+        let waits = ["wait", "stable"]
+            .iter()
+            .any(|name| arguments.get(*name).is_some_and(|seconds| !seconds.is_null()));
+        let manner = match tool {
+            Tool::Record => Manner::Writes,
+            _ if waits => Manner::Waits,
+            _ => Manner::Reads,
+        };
+        // The newest revision has no handshake, and names the client in each request.
+        if let Some(name) =
+            context.meta.get("io.modelcontextprotocol/clientInfo").and_then(|client| client["name"].as_str())
+        {
+            self.session.name_client(name);
+        }
         let result = self
-            .run(&context, waits, move |system, call| system.run(tool, Json::Object(arguments), call))
+            .run(&context, manner, move |system, call| system.run(tool, Json::Object(arguments), call))
             .await;
         Ok(match result {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
@@ -165,7 +224,8 @@ impl ServerHandler for Handler {
                 None,
             ));
         };
-        let read = self.run(&context, false, move |system, call| system.read_resource(resource, call)).await;
+        let read =
+            self.run(&context, Manner::Reads, move |system, call| system.read_resource(resource, call)).await;
         let text = read.map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
         let contents = ResourceContents::text(text, request.uri).with_mime_type(resource.media_type());
         Ok(ReadResourceResult::new(vec![contents]).into())

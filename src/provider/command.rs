@@ -35,9 +35,7 @@ impl Fetch for Command {
 
 impl Command {
     fn program(&self) -> PathBuf {
-        let program = if self.ssh.is_some() { "ssh" } else { &self.arguments[0] };
-        // Whether a relative program is found before or after the change of folder depends on the platform.
-        if program.contains(std::path::is_separator) { self.base.join(program) } else { program.into() }
+        super::program::within(&self.base, if self.ssh.is_some() { "ssh" } else { &self.arguments[0] })
     }
 
     fn run(&self, deadline: &Deadline) -> Result<Output, Error> {

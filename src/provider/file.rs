@@ -40,6 +40,11 @@ impl Stamp {
         Ok(Self { identity, size: metadata.len(), modified, changed })
     }
 
+    /// Where files have no identity, as on Windows, one that is open cannot be replaced.
+    pub fn is_same_file(&self, other: &Self) -> bool {
+        self.identity == other.identity
+    }
+
     /// A file rewritten within one tick of its clock looks unchanged, so a younger one is never reused.
     pub fn is_settled(&self) -> bool {
         let since_epoch = self.changed.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();

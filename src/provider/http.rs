@@ -124,7 +124,7 @@ fn next_link(header: &str) -> Option<&str> {
 
 impl Fetch for Http {
     fn location(&self) -> Option<Location> {
-        Some(Location::Other(secret::marked(self.url.as_str()).to_string()))
+        Some(Location::Address(secret::marked(self.url.as_str()).to_string()))
     }
 
     fn fetch(&self, deadline: &Deadline) -> Result<Reading, Error> {

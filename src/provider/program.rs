@@ -18,3 +18,8 @@ pub(crate) fn unusual_folder(program: &Path) -> Option<PathBuf> {
     let usual = usual_folders().find_map(|folder| folder.join(program).canonicalize().ok());
     (usual != found.canonicalize().ok()).then(|| found.parent().map(Path::to_owned))?
 }
+
+/// Whether a relative program is found before or after a change to `folder` depends on the platform, so it is settled here.
+pub(crate) fn within(folder: &Path, program: &str) -> PathBuf {
+    if program.contains(std::path::is_separator) { folder.join(program) } else { program.into() }
+}

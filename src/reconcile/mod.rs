@@ -22,7 +22,7 @@ pub(crate) use waiver::Waiver;
 pub(crate) use watch::Watch;
 
 use crate::state::text::clip;
-use crate::state::{Deadline, Domain, Error, Json, Reading, Value};
+use crate::state::{Deadline, Domain, Error, Json, Reading, Value, time};
 
 /// A pure function from the readings of some domains to drift.
 pub(crate) trait Check: Send + Sync {
@@ -73,10 +73,12 @@ pub(crate) enum DriftKind {
     #[serde(rename = "rule_violation")]
     Violation,
     Orphan,
+    #[serde(skip)]
+    Stale,
 }
 
 impl DriftKind {
-    pub const ALL: [Self; 4] = [Self::Missing, Self::Mismatch, Self::Violation, Self::Orphan];
+    pub const ALL: [Self; 5] = [Self::Missing, Self::Mismatch, Self::Violation, Self::Orphan, Self::Stale];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -84,6 +86,7 @@ impl DriftKind {
             Self::Mismatch => "mismatch",
             Self::Violation => "rule_violation",
             Self::Orphan => "orphan",
+            Self::Stale => "stale_memory",
         }
     }
 }
@@ -96,6 +99,8 @@ pub(crate) struct Drift {
     pub rule: Option<String>,
     pub detail: String,
     pub fields: Vec<Difference>,
+    /// Known only with a journal.
+    pub first_seen: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -106,11 +111,11 @@ pub(crate) struct Difference {
 }
 
 impl Drift {
-    pub const FIELDS: [&str; 6] = ["kind", "domain", "key", "rule", "detail", "fields"];
+    pub const FIELDS: [&str; 7] = ["kind", "domain", "key", "rule", "detail", "fields", "first_seen"];
 
     pub fn new(kind: DriftKind, domain: &str, key: impl Into<String>, detail: impl Into<String>) -> Self {
         let (domain, key, detail) = (domain.to_owned(), key.into(), detail.into());
-        Self { kind, domain, key, rule: None, detail, fields: Vec::new() }
+        Self { kind, domain, key, rule: None, detail, fields: Vec::new(), first_seen: None }
     }
 
     pub fn violation(rule: &str, domain: &str, key: impl Into<String>, detail: impl Into<String>) -> Self {
@@ -139,6 +144,9 @@ impl Drift {
             (Some(rule), false) if *rule != self.key => format!("{rule}: {}", fields()),
             _ => self.detail.clone(),
         };
+        let age =
+            self.first_seen.as_deref().and_then(time::parse).map(time::age).filter(|age| !age.ends_with('s'));
+        let what = age.map_or_else(|| what.clone(), |age| format!("{what} (for {age})"));
         format!("{} {} {}: {what}", self.kind.name(), self.domain, clip(&self.key, 120))
     }
 
@@ -148,6 +156,9 @@ impl Drift {
             item["rule"] = rule.as_str().into();
         }
         item["detail"] = self.detail.as_str().into();
+        if let Some(time) = &self.first_seen {
+            item["first_seen"] = time.as_str().into();
+        }
         if !self.fields.is_empty() {
             let field = |one: &Difference| json!({"field": one.field, "declared": one.declared.to_json(), "observed": one.observed.to_json()});
             item["fields"] = self.fields.iter().map(field).collect();

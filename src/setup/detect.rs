@@ -4,7 +4,9 @@ use std::collections::VecDeque;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::provider::file::{relative, short_name};
+use crate::format::yaml;
+use crate::provider::file::{read_text, relative, short_name};
+use crate::state::Value;
 
 const DEEPEST: usize = 5;
 /// Keeps a run in a home folder short.
@@ -39,6 +41,8 @@ pub(super) struct Found {
     pub databases: Vec<String>,
     pub manifests: Vec<String>,
     pub terraform: Vec<String>,
+    /// With the reason.
+    pub passed_over: Vec<(String, &'static str)>,
 }
 
 pub(super) fn look(folder: &Path) -> Found {
@@ -50,15 +54,28 @@ pub(super) fn look(folder: &Path) -> Found {
         ..Found::default()
     };
     for path in files(folder) {
+        let name = relative(folder, &path).replace(std::path::MAIN_SEPARATOR, "/");
+        let is_compose =
+            ["compose", "docker-compose"].contains(&short_name(&path).split('.').next().unwrap_or_default());
         let list = match path.extension().and_then(|extension| extension.to_str()).unwrap_or_default() {
             "tfstate" => &mut found.terraform,
+            "yaml" | "yml"
+                if is_compose && Some(name.as_str()) != found.compose && !name.contains(".override.") =>
+            {
+                found.passed_over.push((name, "only this folder's default Compose project is read"));
+                continue;
+            }
+            "yaml" | "yml" if is_manifest(&path) && documents(&path).is_none() => {
+                found.passed_over.push((name, "it is not valid YAML"));
+                continue;
+            }
             "yaml" | "yml" if is_manifest(&path) => &mut found.manifests,
             "db" | "db3" | "sqlite" | "sqlite3" if start(&path, 16) == b"SQLite format 3\0" => {
                 &mut found.databases
             }
             _ => continue,
         };
-        list.push(relative(folder, &path).replace(std::path::MAIN_SEPARATOR, "/"));
+        list.push(name);
     }
     found
 }
@@ -85,6 +102,10 @@ fn files(folder: &Path) -> Vec<PathBuf> {
         }
     }
     files
+}
+
+pub(super) fn documents(path: &Path) -> Option<Vec<Value>> {
+    yaml::parse(&read_text(path).ok()?.0).ok()
 }
 
 fn start(path: &Path, bytes: u64) -> Vec<u8> {

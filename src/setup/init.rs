@@ -6,8 +6,9 @@ use super::detect::{self, Found};
 use super::{bundle, write_atomically};
 use crate::instance::{self, INSTANCE_FILE};
 use crate::provider::side_by_side;
-use crate::state::{Cancel, Error};
+use crate::state::{Cancel, Error, Json, Value, text};
 
+const JOURNAL: &str = ".state-rag/journal.db";
 const MOST_DATABASES: usize = 5;
 
 const HEADER: &str = "\
@@ -35,6 +36,7 @@ probe = "ports"
 struct Part {
     found: String,
     git: bool,
+    journal: bool,
     sqlite: Option<String>,
     tables: String,
     digest: String,
@@ -46,17 +48,27 @@ pub(crate) fn run(folder: &Path, force: bool) -> Result<Vec<String>, Error> {
     if !force && path.symlink_metadata().is_ok() {
         return Err(Error::bad_input(format_args!("{INSTANCE_FILE} exists already; --force replaces it")));
     }
-    let tried =
-        side_by_side(&candidates(&detect::look(folder), folder), |choices| first_that_works(choices, folder));
+    let found = detect::look(folder);
+    let tried = side_by_side(&candidates(&found, folder), |choices| first_that_works(choices, folder));
     let (mut parts, mut lines) = (Vec::new(), Vec::new());
     for (part, line) in tried {
         parts.extend(part);
         lines.push(line);
     }
+    lines.extend(
+        found
+            .databases
+            .iter()
+            .skip(MOST_DATABASES)
+            .map(|path| format!("a SQLite database, {path}, left out: add it to `sqlite` if it matters")),
+    );
+    lines.extend(found.passed_over.iter().map(|(path, why)| format!("{path}, left out: {why}")));
     if parts.is_empty() {
         lines.push("nothing that can be read as it is, so the file starts with this machine's ports".into());
         parts.push(Part { tables: STARTER.into(), ..Part::default() });
     }
+    parts.push(Part { journal: true, ..Part::default() });
+    crate::journal::sqlite::make_folder(&folder.join(JOURNAL))?;
     write_atomically(&path, &compose(&parts)).map(|()| lines)
 }
 
@@ -86,6 +98,9 @@ fn compose(parts: &[Part]) -> String {
     let databases: Vec<String> = parts.iter().filter_map(|part| part.sqlite.clone()).collect();
     if !databases.is_empty() {
         top += &format!("sqlite = {}  # every table is a domain, read-only\n", strings(&databases));
+    }
+    if parts.iter().any(|part| part.journal) {
+        top += &format!("journal = \"{JOURNAL}\"  # what agents remember; git ignores it\n");
     }
     let digest: String = parts.iter().map(|part| part.digest.as_str()).collect();
     let digest = if digest.is_empty() { digest } else { format!("[digest]\n{digest}") };
@@ -119,26 +134,56 @@ fn candidates(found: &Found, folder: &Path) -> Vec<Vec<Part>> {
             ..Part::default()
         }]);
     }
-    all.extend(found.compose.map(compose_project));
+    all.extend(found.compose.map(|file| compose_project(file, folder)));
     all.extend((!found.manifests.is_empty()).then(|| vec![kubernetes(&found.manifests, folder)]));
     all.extend(found.env_example.map(|example| env(example, folder.join(".env").exists())));
-    if !found.terraform.is_empty() {
+    // Workspaces share addresses, so each state is a domain of its own.
+    let place = |path: &String| {
+        text::words(path.trim_end_matches(".tfstate"))
+            .into_iter()
+            .filter(|word| !["terraform", "tfstate", "d"].contains(&word.as_str()))
+            .collect::<Vec<_>>()
+    };
+    let names =
+        found.terraform.iter().map(|path| [vec!["terraform".to_owned()], place(path)].concat().join("_"));
+    for (name, path) in crate::format::table::unique(names).iter().zip(&found.terraform) {
         let tables = format!(
-            "# The resources that Terraform has recorded.\n[domain.terraform]\nfile = {}\n",
-            strings(&found.terraform)
+            "# The resources that Terraform has recorded.\n[domain.{name}]\nfile = {}\n",
+            strings(std::slice::from_ref(path))
         );
-        all.push(vec![Part {
-            found: format!("Terraform state, {}", found.terraform.join(", ")),
-            tables,
-            ..Part::default()
-        }]);
+        all.push(vec![Part { found: format!("Terraform state, {path}"), tables, ..Part::default() }]);
     }
     all
 }
 
-fn compose_project(file: &str) -> Vec<Part> {
+/// The services of a Compose file and its override that are meant to finish, and whether the first file says it all.
+fn compose_jobs(file: &str, folder: &Path) -> (Vec<String>, bool) {
+    let read = |name: &str| {
+        detect::documents(&folder.join(name)).map(|all| all.first().map(Value::to_json).unwrap_or_default())
+    };
+    let stem = file.split('.').next().unwrap_or_default();
+    let names = [file.to_owned(), format!("{stem}.override.yaml"), format!("{stem}.override.yml")];
+    let files: Vec<Json> = names.iter().filter_map(|name| read(name)).collect();
+    let mut jobs = indexmap::IndexSet::new();
+    let mut is_whole = files.len() == 1 && files[0].get("include").is_none();
+    for (name, service) in files.iter().filter_map(|file| file["services"].as_object()).flatten() {
+        let awaited = service["depends_on"].as_object().into_iter().flatten();
+        jobs.extend(
+            awaited
+                .filter(|(_, how)| how["condition"] == "service_completed_successfully")
+                .map(|(job, _)| job.clone()),
+        );
+        jobs.extend((service["restart"] == "no").then(|| name.clone()));
+        is_whole &= service.get("extends").is_none();
+    }
+    (Vec::from_iter(jobs), is_whole)
+}
+
+fn compose_project(file: &str, folder: &Path) -> Vec<Part> {
+    let (jobs, is_whole) = compose_jobs(file, folder);
     // The example's first paragraph is about the example.
     let (_, body) = bundle::COMPOSE.split_once("\n\n").unwrap_or_default();
+    let body = body.replace(r#"["migrate"]"#, &toml::Value::from(jobs).to_string());
     let (tables, digest) = body.split_once("\n[digest]\n").unwrap_or_default();
     let live = Part {
         found: format!("{file}, checked against its containers"),
@@ -146,15 +191,21 @@ fn compose_project(file: &str) -> Vec<Part> {
         digest: digest.into(),
         ..Part::default()
     };
-    let tables = format!(
-        r#"# Only what is declared. Once Docker answers, `state-rag-mcp init --force` adds the containers.
+    let declared = |source: &str| Part {
+        found: format!("{file}, without its containers"),
+        tables: format!(
+            r#"# Only what is declared. Once Docker answers, `state-rag-mcp init --force` adds the containers.
 [domain.compose_services]
-file = "{file}"
+{source}
 select = "$.services.*"
 fields = {{ name = "name", image = {{ from = "image", optional = true }} }}
 "#
-    );
-    vec![live, Part { found: format!("{file}, without its containers"), tables, ..Part::default() }]
+        ),
+        ..Part::default()
+    };
+    // Only Compose can merge overrides and includes, and it needs no daemon for that.
+    let resolved = declared(r#"command = ["docker", "compose", "config", "--format", "json"]"#);
+    [live, resolved].into_iter().chain(is_whole.then(|| declared(&format!("file = \"{file}\"")))).collect()
 }
 
 /// The cluster is left for the user to switch on: the current context may be another system altogether.
@@ -164,8 +215,10 @@ fn kubernetes(manifests: &[String], folder: &Path) -> Part {
         let (dir, extension) =
             (path.rsplit_once('/').map(|(dir, _)| dir), path.rsplit('.').next().unwrap_or_default());
         let glob = dir.filter(|dir| !dir.contains(['*', '?', '['])).map(|dir| format!("{dir}/*.{extension}"));
-        let is_manifest =
-            |file: &std::path::PathBuf| manifests.iter().any(|known| folder.join(known) == *file);
+        let is_manifest = |file: &std::path::PathBuf| {
+            manifests.iter().any(|known| folder.join(known) == *file)
+                || file.file_stem().is_some_and(|name| name == "kustomization")
+        };
         let is_exact = |glob: &String| {
             crate::provider::file::matching(folder, glob).is_ok_and(|all| all.iter().all(is_manifest))
         };
@@ -176,10 +229,9 @@ fn kubernetes(manifests: &[String], folder: &Path) -> Part {
         r#"[domain.manifests]
 file = {}
 key = ["kind", "metadata.name"]
+where = {{ kind = {{ exists = true, ne = "Kustomization" }} }}
 
-# To check them against a cluster, name its context and uncomment this. Keep the two lists of kinds alike.
-# where = {{ kind = {{ in = ["Deployment", "StatefulSet", "Service"] }} }}
-#
+# To check them against a cluster, name its context, list the kinds that the manifests have, and uncomment this.
 # [domain.cluster]
 # command = ["kubectl", "--context", "NAME", "get", "deployments,statefulsets,services", "-o", "json"]
 #
@@ -205,8 +257,8 @@ file = ".env"
 secret = ["value"]  # no value is ever shown
 
 [reconcile.env_settings]
-declared = "env_example"
-observed = "env"
+declared = "domain.env_example"
+observed = "domain.env"
 key = "name"
 compare = []     # the values are meant to differ
 orphans = false  # true also reports a setting that the example lacks
@@ -214,7 +266,7 @@ orphans = false  # true also reports a setting that the example lacks
     let both = Part {
         found: format!("{example}, checked against .env"),
         tables: format!("{declared}\n{observed}"),
-        digest: "env = { fields = [\"name\"], max = 40 }\nenv_example = { skip = true }\n".into(),
+        digest: "\"domain.env\" = { fields = [\"name\"], max = 40 }\nenv_example = { skip = true }\n".into(),
         ..Part::default()
     };
     let commented: String =

@@ -33,6 +33,10 @@ pub struct Domain {
     pub(crate) mapped: Vec<String>,
     /// The path patterns that the instance file masks. A join masks them on its other side too.
     pub(crate) secret: Vec<String>,
+    /// The journal notes no changes in it.
+    pub(crate) untracked: bool,
+    /// The path patterns whose changes are not noted.
+    pub(crate) volatile: Vec<String>,
 }
 
 /// Where a domain is read from, for `doctor`.
@@ -40,6 +44,7 @@ pub struct Domain {
 pub(crate) enum Location {
     /// A path, or a name to look for on the `PATH`.
     Program(std::path::PathBuf),
+    Address(String),
     Other(String),
 }
 

@@ -20,6 +20,8 @@ pub struct Error {
 pub(crate) enum Class {
     BadInput,
     NotFound,
+    Gone,
+    Conflict,
     Unsupported,
     Upstream,
     Internal,

@@ -37,6 +37,10 @@ impl Arguments {
         self.0.get(name)
     }
 
+    pub fn into_json(self) -> Json {
+        self.0.into()
+    }
+
     pub fn text(&self, name: &str) -> Option<&str> {
         self.get(name)?.as_str()
     }

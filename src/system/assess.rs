@@ -1,5 +1,7 @@
 //! Runs the reconcilers and the rules and applies the waivers, for `state_reconcile` and for the digest.
 
+use indexmap::IndexMap;
+
 use super::judge::Judgement;
 use super::snapshot::Snapshot;
 use super::{Rule, RuleTest, rules, side_by_side};
@@ -21,6 +23,8 @@ pub(super) struct Report<'a> {
     pub deferred: Vec<String>,
     /// By reconciler.
     pub keys: Vec<(String, Keys)>,
+    /// The domains that were checked, and whether all of each was.
+    pub whole: IndexMap<String, bool>,
     pub waived: Vec<(Drift, &'a Waiver)>,
     /// About waivers that have expired or cover nothing.
     pub notes: Vec<String>,
@@ -116,6 +120,9 @@ impl<'a> Report<'a> {
             _ => {}
         }
         for (job, findings) in jobs.iter().zip(side_by_side(&jobs, |job| job.run(snapshot))) {
+            let is_whole =
+                findings.unknown.is_empty() && left_out.iter().all(|other| other.domain() != job.domain());
+            *report.whole.entry(job.domain().to_owned()).or_insert(true) &= is_whole;
             report.checked += findings.checked;
             report.keys.extend(findings.keys.map(|keys| (job.name().to_owned(), keys)));
             report.drift.extend(findings.drift);

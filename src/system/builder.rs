@@ -29,6 +29,7 @@ impl Default for SystemBuilder {
             joins: Vec::new(),
             rules: Vec::new(),
             waivers: Vec::new(),
+            memory: None,
             recent: Default::default(),
             digest: Default::default(),
             timeout: Duration::from_secs(10),
@@ -131,6 +132,10 @@ impl SystemBuilder {
         let pairing = Arc::new(pairing);
         self.system.joins.push((pairing.domain(), pairing.clone()));
         self.system.checks.push(pairing);
+    }
+
+    pub(crate) fn memory(&mut self) -> &mut Option<super::memory::Memory> {
+        &mut self.system.memory
     }
 
     pub(crate) fn waiver(&mut self, waiver: Waiver) {

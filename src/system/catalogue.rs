@@ -5,20 +5,23 @@ use std::sync::LazyLock;
 
 use serde_json::json;
 
-use super::side_by_side;
 use super::snapshot::Snapshot;
 use super::tools::Tool;
+use super::{memory, side_by_side};
 use crate::provider::{View, lock};
 use crate::reconcile::Pairing;
 use crate::state::spelling::{quote, suggest};
 use crate::state::{Class, Domain, Error, Evidence, Json, Path, Reading, Record, Value, record};
 
-const SCHEMA: &str = "_schema";
+pub(super) const SCHEMA: &str = "_schema";
 /// Qualifies the joined domains.
 const JOINS: &str = "reconcile";
 
-static SCHEMA_DOMAIN: LazyLock<Domain> =
-    LazyLock::new(|| Domain::new(SCHEMA).fields(["name", "fields", "key", "description"]));
+/// Without a journal, and with one: a search hit is opened by its `id`.
+static SCHEMA_DOMAINS: LazyLock<[Domain; 2]> = LazyLock::new(|| {
+    let fields = ["name", "fields", "key", "description", "id"];
+    [4, 5].map(|count| Domain::new(SCHEMA).fields(fields[..count].to_vec()))
+});
 
 #[derive(Clone, Copy)]
 pub(super) struct Entry<'a> {
@@ -30,6 +33,7 @@ pub(super) struct Entry<'a> {
 pub(super) enum Origin<'a> {
     Source(usize, &'a View),
     Join(&'a Pairing),
+    Journal(memory::Table),
     Schema,
 }
 
@@ -52,7 +56,10 @@ impl Snapshot<'_> {
     /// A reconciler may share its name with one of its sides, so it looks past its own `join`.
     pub fn find_except(&self, name: &str, join: Option<&str>) -> Result<Entry<'_>, Error> {
         if name == SCHEMA {
-            return Ok(Entry { domain: &SCHEMA_DOMAIN, origin: Origin::Schema });
+            return Ok(Entry {
+                domain: &SCHEMA_DOMAINS[usize::from(self.system.has_journal())],
+                origin: Origin::Schema,
+            });
         }
         if let Some(entry) = self.find_qualified(name)? {
             return Ok(entry);
@@ -93,7 +100,7 @@ impl Snapshot<'_> {
                 return Ok(Some(Entry { domain, origin: Origin::Source(source, view) }));
             }
         }
-        Ok(self.joins().find(|entry| within(JOINS) == Some(&entry.domain.name)))
+        Ok(self.derived().find(|entry| self.qualified(entry) == name))
     }
 
     fn not_found(&self, name: &str) -> Error {
@@ -106,8 +113,12 @@ impl Snapshot<'_> {
         })
     }
 
-    fn joins(&self) -> impl Iterator<Item = Entry<'_>> {
-        self.system.joins.iter().map(|(domain, pairing)| Entry { domain, origin: Origin::Join(pairing) })
+    /// The joins, and the journal's domains.
+    fn derived(&self) -> impl Iterator<Item = Entry<'_>> {
+        let own = self.system.memory.iter().flat_map(|memory| &memory.domains);
+        let joins =
+            self.system.joins.iter().map(|(domain, pairing)| Entry { domain, origin: Origin::Join(pairing) });
+        joins.chain(own.map(|(domain, table)| Entry { domain, origin: Origin::Journal(*table) }))
     }
 
     fn listed(&self) -> impl Iterator<Item = Entry<'_>> {
@@ -116,7 +127,7 @@ impl Snapshot<'_> {
         let entries = views.flat_map(|(source, view)| {
             view.domains.iter().map(move |domain| Entry { domain, origin: Origin::Source(source, view) })
         });
-        entries.filter(|entry| !entry.domain.hidden).chain(self.joins())
+        entries.filter(|entry| !entry.domain.hidden).chain(self.derived())
     }
 
     pub fn qualified(&self, entry: &Entry<'_>) -> String {
@@ -125,6 +136,7 @@ impl Snapshot<'_> {
                 format!("{}.{}", self.system.sources[source].name, entry.domain.name)
             }
             Origin::Join(_) => format!("{JOINS}.{}", entry.domain.name),
+            Origin::Journal(_) => format!("{}.{}", memory::QUALIFIER, entry.domain.name),
             Origin::Schema => SCHEMA.to_owned(),
         }
     }
@@ -152,6 +164,16 @@ impl Snapshot<'_> {
         }
     }
 
+    /// Whether it is the journal's entries, or is made from them. An entry's check may not be, or it would wait for itself.
+    pub fn rests_on_entries(&self, entry: &Entry<'_>) -> bool {
+        match entry.origin {
+            Origin::Join(pairing) => {
+                self.inputs(pairing).is_ok_and(|all| all.iter().any(|side| self.rests_on_entries(side)))
+            }
+            origin => matches!(origin, Origin::Journal(memory::Table::Entries)),
+        }
+    }
+
     pub fn schema(&self) -> Reading {
         let catalogue = self.catalogue();
         let records = side_by_side(&catalogue.entries, |(name, entry)| self.describe(name, entry));
@@ -173,11 +195,15 @@ impl Snapshot<'_> {
             [one] => one.as_str().into(),
             parts => parts.iter().map(Path::as_str).collect::<Vec<_>>().into(),
         };
-        record! {
+        let mut record = record! {
             "name" => name,
             "fields" => fields.map_or_else(Value::unreadable, Value::from),
             "key" => key,
             "description" => entry.domain.description.as_str(),
+        };
+        if self.system.has_journal() {
+            record.set("id", name);
         }
+        record
     }
 }

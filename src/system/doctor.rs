@@ -67,7 +67,13 @@ impl Diagnosis {
 
 /// Causes come from many programs and libraries, so they are told apart by their words.
 fn fix(cause: &str) -> &'static str {
-    const FIXES: [(&str, &str); 17] = [
+    const FIXES: [(&str, &str); 20] = [
+        (
+            "journal ",
+            "check its folder's permissions and free space; if it is damaged, restore a copy or import an export into a new one",
+        ),
+        ("daemon", "start the daemon"),
+        ("not a git repository", "point `git` at a repository, or remove it"),
         ("did you mean", "correct the spelling"),
         ("not installed", "install the program, or write its absolute path in `command`"),
         ("no such file", "create the file, or correct its path, which is relative to the instance file"),
@@ -89,7 +95,7 @@ fn fix(cause: &str) -> &'static str {
         ("matches no record", "correct the rule's `filter`, or set `allow_empty = true`"),
         ("records have no", "make `key` a field of both sides; `fields` renames one"),
         (" times", "add a field to `key`, or leave the repeats out with `where`"),
-        ("exit ", "run the command yourself; if that status is normal, add it to `ok_exit`"),
+        ("exit ", "run the command yourself, and mend what it reports"),
         ("line ", "repair the file at that line, or set `format` to what it really is"),
     ];
     let cause = cause.to_lowercase();
@@ -145,6 +151,9 @@ impl System {
                 diagnosis.warnings.push(Finding { subject, cause, fix });
             }
             diagnosis.reconcilers.push(Paired { name, declared: keys.declared, paired: keys.paired });
+        }
+        if let Some(Err(fault)) = self.memory.as_ref().map(|memory| memory.store.check()) {
+            diagnosis.problem("journal", &fault.to_string());
         }
         let stale = |cause| Finding { subject: "waiver".into(), cause, fix: "remove it, or renew it".into() };
         diagnosis.warnings.extend(report.notes.into_iter().map(stale));
@@ -212,11 +221,17 @@ fn source(snapshot: &Snapshot<'_>, entry: &Entry<'_>) -> String {
         (Some(Location::Program(name)), _) => {
             program::locate(name).unwrap_or_else(|| name.clone()).display().to_string()
         }
-        (Some(Location::Other(place)), _) => place.clone(),
+        (Some(Location::Address(place) | Location::Other(place)), _) => place.clone(),
         (None, Origin::Source(source, _)) => snapshot.system.sources[source]
             .path
             .as_ref()
             .map(|path| path.display().to_string())
+            .unwrap_or_default(),
+        (None, Origin::Journal(_)) => snapshot
+            .system
+            .memory
+            .as_ref()
+            .map(|memory| memory.path.display().to_string())
             .unwrap_or_default(),
         (None, _) => String::new(),
     }

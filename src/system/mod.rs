@@ -7,6 +7,8 @@ mod catalogue;
 pub(crate) mod doctor;
 mod fields;
 mod judge;
+mod lookup;
+pub(crate) mod memory;
 mod onboard;
 mod page;
 mod query;
@@ -46,6 +48,7 @@ pub struct System {
     recent: Mutex<HashMap<String, (Instant, Arc<Reading>)>>,
     digest: IndexMap<String, DigestPolicy>,
     timeout: Duration,
+    memory: Option<memory::Memory>,
 }
 
 struct Mounted {
@@ -77,6 +80,8 @@ pub(crate) struct Call<'a> {
     pub cancel: &'a Cancel,
     /// Told the seconds waited so far, and the most that there may be.
     pub progress: &'a dyn Fn(f64, f64),
+    /// An agent's connection. People get no notes and leave no summary.
+    pub session: Option<&'a memory::Session>,
 }
 
 pub(crate) enum Reply {
@@ -106,17 +111,37 @@ impl System {
     ///
     /// When the tool call fails. A claim that fails or is unknown is a reply, not an error.
     pub fn call(&self, tool: &str, arguments: serde_json::Value) -> Result<String, Error> {
-        let call = Call { budget: Budget::AGENT, cancel: &Cancel::default(), progress: &|_, _| {} };
-        Ok(self.run(Tool::named(tool)?, arguments, call)?.text())
+        let call =
+            Call { budget: Budget::AGENT, cancel: &Cancel::default(), progress: &|_, _| {}, session: None };
+        Ok(self.run(Tool::named(tool, self.tools())?, arguments, call)?.text())
+    }
+
+    pub(crate) fn has_journal(&self) -> bool {
+        self.memory.is_some()
+    }
+
+    pub(crate) fn tools(&self) -> &'static [Tool] {
+        const ALL: &[Tool] =
+            &[Tool::Onboard, Tool::Query, Tool::Verify, Tool::Reconcile, Tool::Record, Tool::Search];
+        if self.has_journal() { ALL } else { &ALL[..4] }
     }
 
     pub(crate) fn run(&self, tool: Tool, arguments: Json, call: Call<'_>) -> Result<Reply, Error> {
         Error::catch(|| {
-            let arguments = Arguments::new(tool.parameters(), arguments)?;
+            let arguments = Arguments::new(&tool.parameters(self.has_journal()), arguments)?;
+            call.session.into_iter().for_each(memory::Session::count_call);
+            let has_notes = call.session.is_some() && self.memory.as_ref().is_some_and(|memory| memory.notes);
+            let call = if has_notes && tool != Tool::Onboard {
+                Call { budget: call.budget.without(Budget::NOTES), ..call }
+            } else {
+                call
+            };
             match tool {
                 Tool::Onboard => onboard::run(self, &arguments, call),
                 Tool::Query => query::run(self, &arguments, call).map(Reply::Json),
                 Tool::Verify => verify::run(self, &arguments, call).map(Reply::Json),
+                Tool::Record => memory::record(self, &arguments, call).map(Reply::Json),
+                Tool::Search => memory::search(self, &arguments, call).map(Reply::Json),
                 Tool::Reconcile => reconcile::run(self, &arguments, call).map(Reply::Json),
             }
         })

@@ -6,7 +6,7 @@ use super::arguments::Arguments;
 use super::assess::{NOTHING_TO_CHECK, Report, Scope};
 use super::catalogue::{Entry, Origin};
 use super::snapshot::Snapshot;
-use super::{Call, Reply, System, fields, resources, side_by_side};
+use super::{Call, Reply, System, fields, memory, resources, side_by_side};
 use crate::digest::{Budget, Digest, DigestPolicy, Table};
 use crate::provider::file::short_name;
 use crate::provider::{Flow, Hints};
@@ -32,16 +32,33 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
         let samples = samples(&snapshot, &catalogue.entries, budget);
         (report.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), samples)
     });
-    let report = report?;
+    let mut report = report?;
+    let upkeep = memory::upkeep(&snapshot, &mut report);
 
     let mut unknown: Vec<String> = catalogue.failures.iter().map(Error::to_string).collect();
-    if system.sources.is_empty() {
+    if system.sources.is_empty() && !system.has_journal() {
         unknown.push("no source: start the server with --state, --sqlite, --git or --config".into());
     }
     unknown.extend(causes(&samples, &report, &unknown));
     if catalogue.failures.is_empty() {
         unknown.extend(dangling_policies(&snapshot, &catalogue.entries));
     }
+    unknown.extend(upkeep.err().map(|error| error.to_string()));
+    if let Some(cursor) = arguments.whole("since") {
+        let journal = Some(memory::since(&snapshot, system.memory()?, cursor as u64)?);
+        return Ok(Reply::Digest(
+            Digest { unknown, summary: summary(&report), journal, ..Digest::default() },
+            budget,
+        ));
+    }
+    let briefing = system
+        .memory
+        .iter()
+        .map(|memory| memory::brief(&snapshot, memory, arguments.text("focus")))
+        .next()
+        .transpose();
+    unknown.extend(briefing.as_ref().err().map(Error::to_string).filter(|cause| !unknown.contains(cause)));
+    let (journal, decision) = briefing.ok().flatten().unzip();
     let rules = resources::rules(&snapshot).into_iter();
     let digest = Digest {
         title: title(&snapshot, &samples),
@@ -53,7 +70,8 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
         rules: rules
             .map(|r| if r.checked { r.text } else { format!("{} (not checked)", clip(&r.text, 200)) })
             .collect(),
-        last_decision: resources::last_decision(&snapshot),
+        last_decision: decision.flatten().or_else(|| resources::last_decision(&snapshot)),
+        journal,
     };
     Ok(Reply::Digest(digest, budget))
 }
@@ -90,6 +108,13 @@ pub(super) fn sample(
     let mut table = Table { name: name.to_owned(), columns, from_end: policy.last, ..Table::default() };
     let evidence = match entry.origin {
         _ if policy.skip => return None,
+        // The journal has a part of its own, and only pinned commands make runs worth a table.
+        Origin::Journal(table)
+            if own.is_none()
+                && (table != memory::Table::Runs || snapshot.system.memory.as_ref()?.runs.is_empty()) =>
+        {
+            return None;
+        }
         _ if snapshot.is_on_demand(entry) => {
             table.size = "on demand".into();
             None
@@ -158,6 +183,7 @@ fn title(snapshot: &Snapshot<'_>, samples: &[Sample]) -> String {
             .join(", ")
     };
     let name = system.name.clone().or_else(|| snapshot.about().find_map(|about| about.system.clone()));
+    let labels = || Some(labels()).filter(|labels| !labels.is_empty()).unwrap_or_else(|| "unnamed".into());
     let mut title = format!(
         "system {} at {}",
         clip(&name.unwrap_or_else(labels), 80),

@@ -9,7 +9,7 @@ use super::arguments::Arguments;
 use super::page::{Page, Sort};
 use super::snapshot::Snapshot;
 use super::tools::Tool;
-use super::{Call, System, fields};
+use super::{Call, System, fields, memory};
 use crate::digest::budget::cut;
 use crate::provider::{Flow, Hints};
 use crate::state::{Domain, Error, Json, Path, Record, Truth, Value};
@@ -73,7 +73,7 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
         miss.near.into_iter().for_each(|near| extra["near"] = near);
         miss.hint.into_iter().for_each(|hint| extra["hint"] = hint.into());
     }
-    Ok(call.budget.page(&page.finish(), |records| {
+    let mut reply = call.budget.page(&page.finish(), |records| {
         let mut reply = json!({"total": total, "records": records});
         for (key, value) in extra.as_object().into_iter().flatten() {
             reply[key] = cut(value, 400);
@@ -83,7 +83,11 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
             arguments.add_next(&mut reply, Tool::Query, end);
         }
         reply
-    }))
+    });
+    memory::attach(&snapshot, call, &mut reply, |reply, touched| {
+        touched.add_records(entry.domain, &filter, &reply["records"])
+    });
+    Ok(reply)
 }
 
 fn sort_by(written: &str, domain: &Domain) -> Sort {

@@ -4,9 +4,10 @@ use serde_json::json;
 
 use super::arguments::Arguments;
 use super::assess::{NOTHING_TO_CHECK, Report, Scope};
+use super::catalogue::Origin;
 use super::snapshot::Snapshot;
 use super::tools::Tool;
-use super::{Call, System, fields};
+use super::{Call, System, fields, memory};
 use crate::digest::Budget;
 use crate::digest::budget::cut_fields;
 use crate::reconcile::{Drift, Waiver};
@@ -20,8 +21,24 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
         return Err(fields::unknown_field(path, "drift", &Drift::FIELDS.map(String::from)));
     }
     let snapshot = Snapshot::new(system, call.cancel);
-    let report = Report::of(&snapshot, arguments.text("domain").map_or(Scope::All, Scope::Domain))?;
-    Ok(reply(&report, json!({}), &filter, arguments, call.budget))
+    let is_journal = |name: &&str| {
+        snapshot.find(name).is_ok_and(|entry| matches!(entry.origin, Origin::Journal(memory::Table::Entries)))
+    };
+    let mut report = match arguments.text("domain") {
+        Some(name) if is_journal(&name) => memory::report(&snapshot, system.memory()?)?,
+        domain => Report::of(&snapshot, domain.map_or(Scope::All, Scope::Domain))?,
+    };
+    // The verdict does not rest on the journal, so a fault in it is only told.
+    let start = memory::upkeep(&snapshot, &mut report)
+        .map_or_else(|error| json!({"journal_error": error.to_json()["message"]}), |()| json!({}));
+    let mut reply = reply(&report, start, &filter, arguments, call.budget);
+    memory::attach(&snapshot, call, &mut reply, |reply, touched| {
+        let items = reply["drift"].as_array().into_iter().flatten();
+        items
+            .filter_map(|item| item["domain"].as_str().zip(item["key"].as_str()))
+            .for_each(|(domain, key)| touched.add(domain, key));
+    });
+    Ok(reply)
 }
 
 /// Adds the report to `reply`.
@@ -47,7 +64,12 @@ pub(super) fn reply(
     let unknown = report.unknown.iter().map(|(domain, cause)| json!({"domain": domain, "cause": cause}));
     add_list(&mut reply, "unknown", unknown, budget.share(1500));
     add_list(&mut reply, "waived", report.waived.iter().map(waived), budget.share(700));
-    add_list(&mut reply, "notes", report.notes.iter().map(|note| note.as_str().into()), budget.share(300));
+    add_list(
+        &mut reply,
+        "waiver_notes",
+        report.notes.iter().map(|note| note.as_str().into()),
+        budget.share(300),
+    );
     let is_listed = |drift: &&Drift| {
         filter.is_empty() || filter.matches(&Value::from(&drift.to_json()).into_record()) == Truth::Yes
     };

@@ -6,7 +6,7 @@ use super::arguments::Arguments;
 use super::assess::{Report, Scope};
 use super::snapshot::Snapshot;
 use super::tools::Tool;
-use super::{Call, Reply, RuleTest, System};
+use super::{Call, Reply, RuleTest, System, memory};
 use crate::provider::RuleText;
 use crate::state::text::clip;
 use crate::state::{Error, Filter, Json};
@@ -54,8 +54,11 @@ impl System {
                 reply = call.budget.page(&rules, |shown| json!({"total": rules.len(), "rules": shown}));
             }
             Resource::Handoff => {
-                reply["last_decision"] =
-                    last_decision(&snapshot).map(|text| clip(&text, 1000).into_owned()).into();
+                if let Some(memory) = &self.memory {
+                    memory::handoff(&snapshot, memory, &mut reply)?;
+                }
+                let written = last_decision(&snapshot).map(|text| clip(&text, 1000).into_owned());
+                reply["last_decision"] = reply.get("last_decision").cloned().unwrap_or(written.into());
                 let (report, arguments) =
                     (Report::of(&snapshot, Scope::All)?, Arguments::new(&[], Json::Null)?);
                 reply = super::reconcile::reply(&report, reply, &Filter::default(), &arguments, call.budget);

@@ -6,11 +6,14 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use super::catalogue::{Entry, Origin};
+use super::lookup::{self, Lookup};
+use super::memory::{self, Verdicts};
 use super::{System, side_by_side};
 use crate::provider::{About, Flow, Hints, Query, Scanned, View, lock, watched};
 use crate::reconcile::{Check, Input};
-use crate::state::{Cancel, Deadline, Error, Reading, Record};
+use crate::state::{Cancel, Deadline, Error, Filter, Reading, Record};
 
+type Indexed = (usize, Option<Lookup>);
 type Shared = Arc<OnceLock<Result<Arc<Reading>, Error>>>;
 
 pub(super) struct Snapshot<'a> {
@@ -18,6 +21,13 @@ pub(super) struct Snapshot<'a> {
     cancel: &'a Cancel,
     sources: Vec<Opened>,
     readings: Mutex<HashMap<String, Shared>>,
+    /// By domain and field: how often it was asked by value, and its index once that is often.
+    lookups: Mutex<HashMap<(String, String), Indexed>>,
+    pub started: jiff::Timestamp,
+    timeout: Duration,
+    pub verdicts: Verdicts,
+    /// The fingerprint of the working tree that runs are tied to.
+    pub tree: OnceLock<Result<String, Error>>,
     may_reuse: bool,
     /// The oldest reading that was reused, with its domain.
     reused: Mutex<Option<(Duration, String)>>,
@@ -38,6 +48,11 @@ impl<'a> Snapshot<'a> {
             cancel,
             sources,
             readings: Mutex::default(),
+            lookups: Mutex::default(),
+            started: jiff::Timestamp::now(),
+            timeout: system.timeout,
+            verdicts: Verdicts::default(),
+            tree: OnceLock::new(),
             may_reuse: false,
             reused: Mutex::default(),
         }
@@ -48,13 +63,21 @@ impl<'a> Snapshot<'a> {
         Self { may_reuse: true, ..self }
     }
 
+    /// Gives no source longer than `timeout`, whatever it asks for.
+    pub fn within(self, timeout: Duration) -> Self {
+        Self { timeout: timeout.min(self.timeout), ..self }
+    }
+
     /// The age in seconds and the domain of the oldest reading that was reused.
     pub fn reused(&self) -> Option<(u64, String)> {
         lock(&self.reused).clone().map(|(age, name)| (age.as_secs(), name))
     }
 
     pub fn deadline(&self, limit: Option<Duration>) -> Deadline {
-        Deadline::after(limit.unwrap_or(self.system.timeout), self.cancel)
+        Deadline::after(
+            limit.filter(|_| self.timeout == self.system.timeout).unwrap_or(self.timeout),
+            self.cancel,
+        )
     }
 
     pub fn view(&self, source: usize) -> Result<&View, Error> {
@@ -79,7 +102,14 @@ impl<'a> Snapshot<'a> {
         hints: Hints<'_>,
         sink: &mut dyn FnMut(Cow<'_, Record>) -> Flow,
     ) -> Result<Scanned, Error> {
-        if let (Origin::Source(source, view), true) = (entry.origin, entry.domain.streamed) {
+        if let Origin::Journal(table) = entry.origin {
+            return memory::scan(self, table, hints, sink);
+        }
+        let is_held = || {
+            !entry.domain.open_ended
+                && lock(&self.readings).get(&self.qualified(entry)).is_some_and(|held| held.get().is_some())
+        };
+        if let (Origin::Source(source, view), true) = (entry.origin, entry.domain.streamed && !is_held()) {
             let mut spent = lock(&self.sources[source].spent);
             let (start, deadline) =
                 (Instant::now(), self.deadline(entry.domain.timeout).after_spending(*spent));
@@ -89,8 +119,22 @@ impl<'a> Snapshot<'a> {
         }
         let reading = self.read(entry)?;
         let first = hints.tail.map_or(0, |tail| reading.records.len().saturating_sub(tail));
-        _ = reading.records[first..].iter().find(|record| sink(Cow::Borrowed(record)) == Flow::Enough);
+        let mut is_enough = |at: usize| sink(Cow::Borrowed(&reading.records[at])) == Flow::Enough;
+        _ = match hints.filter.and_then(|filter| self.candidates(entry, &reading, filter)) {
+            Some(places) => places.into_iter().any(&mut is_enough),
+            None => (first..reading.records.len()).any(&mut is_enough),
+        };
         Ok(Scanned { evidence: reading.evidence.clone(), count: Some(reading.records.len() as u64) })
+    }
+
+    /// The places of the records that may match, once a field has been asked by value often enough to index it.
+    fn candidates(&self, entry: &Entry<'_>, reading: &Reading, filter: &Filter) -> Option<Vec<usize>> {
+        let (path, bucket) = lookup::pin(filter)?;
+        let mut lookups = lock(&self.lookups);
+        let (asked, index) = lookups.entry((self.qualified(entry), path.to_string())).or_default();
+        *asked += 1;
+        (*asked > 3)
+            .then(|| index.get_or_insert_with(|| Lookup::new(&reading.records, path)).candidates(&bucket))
     }
 
     /// A whole domain, kept for the rest of the call.
@@ -122,18 +166,18 @@ impl<'a> Snapshot<'a> {
             Origin::Join(pairing) => {
                 self.with_inputs(pairing, |inputs, deadline| pairing.join(inputs, deadline))
             }
-            Origin::Source(..) if entry.domain.streamed => {
+            Origin::Source(_, view) if !entry.domain.streamed => {
+                let (provider, name) = (view.provider.clone(), entry.domain.name.clone());
+                let deadline = self.deadline(entry.domain.timeout);
+                watched(&deadline.clone(), move || Query::read(provider.as_ref(), &name, &deadline))
+            }
+            Origin::Source(..) | Origin::Journal(_) => {
                 let mut records = Vec::new();
                 let scanned = self.scan(entry, Hints::default(), &mut |record| {
                     records.push(record.into_owned());
                     Flow::More
                 })?;
                 Ok(Reading { records, evidence: scanned.evidence })
-            }
-            Origin::Source(_, view) => {
-                let (provider, name) = (view.provider.clone(), entry.domain.name.clone());
-                let deadline = self.deadline(entry.domain.timeout);
-                watched(&deadline.clone(), move || Query::read(provider.as_ref(), &name, &deadline))
             }
         }
     }

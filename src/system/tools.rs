@@ -13,6 +13,8 @@ pub(crate) enum Tool {
     Query,
     Verify,
     Reconcile,
+    Record,
+    Search,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,6 +31,7 @@ pub(crate) enum Type {
     Count,
 }
 
+#[derive(Clone, Copy)]
 pub(crate) struct Parameter(pub &'static str, pub Type, pub &'static str);
 
 const VERIFY: [Parameter; 8] = [
@@ -42,15 +45,34 @@ const VERIFY: [Parameter; 8] = [
     Parameter("stable", Type::Seconds, "Seconds it must keep holding"),
 ];
 
+const RECORD: [Parameter; 14] = [
+    Parameter("kind", Type::Text, "fact, decision, todo, handoff or note"),
+    Parameter("text", Type::Text, ""),
+    Parameter("check", Type::Object, "A state_verify claim: why it is true, or when a todo is done"),
+    Parameter("level", Type::Text, "project (always in the digest), domain, module or snippet"),
+    Parameter("tags", Type::Fields, ""),
+    Parameter(
+        "links",
+        Type::Object,
+        "{verb: [ids]}, read as this VERB those: supersedes, child_of, blocks, justifies, causes, constrains, alternative_to",
+    ),
+    Parameter("priority", Type::Whole, "1 (highest) to 5"),
+    Parameter("ttl", Type::Text, "Expires after, e.g. 72h"),
+    Parameter("due", Type::Text, ""),
+    Parameter("every", Type::Text, "A todo recurs"),
+    Parameter("id", Type::Text, ""),
+    Parameter("status", Type::Text, "open, done or retired"),
+    Parameter("edit", Type::Object, "{find, replace, nth?} on the text"),
+    Parameter("version", Type::Whole, "Refuse if it has changed since"),
+];
+
 /// The arguments that make up one claim.
 pub(super) const CLAIM: &[Parameter] = VERIFY.split_at(5).0;
 
 impl Tool {
-    pub const ALL: [Self; 4] = [Self::Onboard, Self::Query, Self::Verify, Self::Reconcile];
-
-    pub fn named(name: &str) -> Result<Self, Error> {
-        Self::ALL.into_iter().find(|tool| tool.name() == name).ok_or_else(|| {
-            let advice = suggest(name, Self::ALL.map(Self::name));
+    pub fn named(name: &str, offered: &[Self]) -> Result<Self, Error> {
+        offered.iter().copied().find(|tool| tool.name() == name).ok_or_else(|| {
+            let advice = suggest(name, offered.iter().map(|tool| tool.name()));
             Error::of(Class::NotFound, format_args!("unknown tool {}; {advice}", quote(name)))
         })
     }
@@ -61,11 +83,19 @@ impl Tool {
             Self::Query => "state_query",
             Self::Verify => "state_verify",
             Self::Reconcile => "state_reconcile",
+            Self::Record => "state_record",
+            Self::Search => "state_search",
         }
     }
 
     pub fn description(self) -> &'static str {
         match self {
+            Self::Record => {
+                "Remember something in the shared journal (kind, text), or change an entry (id). Give it a check and it is verified whenever it is read. End a session with a handoff."
+            }
+            Self::Search => {
+                "Search the journal and the schema by words. Open a hit with state_query(domain, {id})."
+            }
             Self::Onboard => {
                 "Call first. The system's current state in one digest: unknowns, drift, domains, rules."
             }
@@ -81,8 +111,27 @@ impl Tool {
         }
     }
 
-    pub fn parameters(self) -> &'static [Parameter] {
+    /// A `journal` adds a few.
+    pub fn parameters(self, journal: bool) -> Vec<Parameter> {
+        let added: &[Parameter] = match self {
+            Self::Onboard if journal => &[
+                Parameter("since", Type::Whole, "A digest's cursor: give only what happened after it"),
+                Parameter("focus", Type::Text, "Your task, to pick journal entries"),
+            ],
+            Self::Verify if journal => &[Parameter("id", Type::Text, "Check this journal entry instead")],
+            _ => &[],
+        };
+        [self.own_parameters(), added].concat()
+    }
+
+    fn own_parameters(self) -> &'static [Parameter] {
         match self {
+            Self::Record => &RECORD,
+            Self::Search => &[
+                Parameter("q", Type::Text, ""),
+                Parameter("in", Type::Fields, "journal, _schema"),
+                Parameter("limit", Type::Whole, ""),
+            ],
             Self::Onboard => &[Parameter("budget", Type::Whole, "Max tokens (default 2000)")],
             Self::Query => &[
                 Parameter("domain", Type::Text, ""),
@@ -108,7 +157,7 @@ impl Tool {
     }
 
     /// Flat, with one `type` on each property, because some clients drop every tool otherwise.
-    pub fn schema(self) -> JsonMap {
+    pub fn schema(self, journal: bool) -> JsonMap {
         let property = |Parameter(name, kind, about): &Parameter| {
             let mut schema = match kind {
                 Type::Text => json!({"type": "string"}),
@@ -126,9 +175,11 @@ impl Tool {
         };
         let mut schema = JsonMap::new();
         schema.insert("type".into(), "object".into());
-        schema.insert("properties".into(), self.parameters().iter().map(property).collect());
-        if self == Self::Query {
-            schema.insert("required".into(), json!(["domain"]));
+        schema.insert("properties".into(), self.parameters(journal).iter().map(property).collect());
+        match self {
+            Self::Query => _ = schema.insert("required".into(), json!(["domain"])),
+            Self::Search => _ = schema.insert("required".into(), json!(["q"])),
+            _ => {}
         }
         schema
     }

@@ -8,7 +8,7 @@ use super::arguments::{self, Arguments};
 use super::judge::Judgement;
 use super::snapshot::Snapshot;
 use super::tools::{CLAIM, Tool};
-use super::{Call, System, side_by_side};
+use super::{Call, System, memory, side_by_side};
 use crate::digest::Budget;
 use crate::digest::budget::{VALUE_LENGTH, cut, cut_fields, largest};
 use crate::state::claim::{Claim, Failure, Mismatch, Verdict};
@@ -20,8 +20,19 @@ const FAILURES: usize = 5;
 
 pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Result<Json, Error> {
     let written = arguments.get("claims").and_then(Json::as_array);
-    let claims =
-        written.map_or_else(|| arguments.claim().map(|one| vec![one]), |all| batch(all, arguments))?;
+    let claims = match (arguments.text("id"), written) {
+        (None, None) => vec![arguments.claim()?],
+        (None, Some(written)) => batch(written, arguments)?,
+        (Some(_), _)
+            if written.is_some() || CLAIM.iter().any(|parameter| arguments.get(parameter.0).is_some()) =>
+        {
+            return Err(Error::bad_input("give `id` or a claim, not both"));
+        }
+        (Some(id), _) => match memory::claim_of(&Snapshot::new(system, call.cancel), system.memory()?, id)? {
+            Ok(check) => vec![arguments::claim(check)?],
+            Err(reason) => return Ok(json!({"holds": false, "verdict": Verdict::Unknown, "reason": reason})),
+        },
+    };
     let keep = if call.budget.bytes().is_some() { FAILURES } else { 1000 };
     let (wait, stable) = (arguments.seconds("wait"), arguments.seconds("stable"));
     let start = Instant::now();
@@ -51,10 +62,28 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
     for (judgement, claim) in judgements.iter_mut().zip(&claims) {
         judgement.explain_miss(&snapshot, claim);
     }
-    Ok(match written {
+    if let (Some(session), Some(memory)) = (call.session, &system.memory) {
+        session.verified(memory, claims.iter().zip(judgements.iter().map(|judgement| judgement.verdict)));
+    }
+    let mut reply = match written {
         Some(written) => batch_reply(&judgements, written, call.budget),
         None => single_reply(&judgements[0], &claims[0], call.budget),
-    })
+    };
+    memory::attach(&snapshot, call, &mut reply, |reply, touched| {
+        for (at, claim) in claims.iter().enumerate() {
+            let records = &reply["results"].get(at).unwrap_or(reply)["actual"];
+            snapshot
+                .find(&claim.domain)
+                .iter()
+                .for_each(|entry| touched.add_records(entry.domain, &claim.filter, records));
+        }
+    });
+    Ok(reply)
+}
+
+/// The verdict and its evidence, short enough for an error message.
+pub(super) fn brief(judgement: &Judgement) -> String {
+    crate::state::text::json(&result(judgement, BRIEF))
 }
 
 fn batch(written: &[Json], arguments: &Arguments) -> Result<Vec<Claim>, Error> {

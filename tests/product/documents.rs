@@ -30,10 +30,16 @@ fn each_command_prints_what_is_shown() {
     file.captures_iter(&read(project("docs/instance-file.md")))
         .for_each(|found| scratch.write(&found[1], &found[2]));
     let mut ran = 0;
-    for block in
-        ["README.md", "docs/command-line.md", "docs/tools.md", "docs/instance-file.md", "METHODOLOGY.md"]
-            .iter()
-            .flat_map(|page| blocks(page, "console"))
+    for block in [
+        "README.md",
+        "docs/command-line.md",
+        "docs/tools.md",
+        "docs/instance-file.md",
+        "METHODOLOGY.md",
+        "docs/journal.md",
+    ]
+    .iter()
+    .flat_map(|page| blocks(page, "console"))
     {
         for example in format!("\n{block}").split("\n$ ").skip(1) {
             let (command, shown) = example.split_once('\n').unwrap_or((example, ""));

@@ -96,6 +96,7 @@ fn a_file_that_cannot_be_understood_is_left_untouched() {
         r#"{"a": 1 "b": 2}"#,
         "[]",
         r#"{"mcpServers": []}"#,
+        r#"{"mcpServers": {"state-rag": {"url": "x"}}}"#,
         r#"{"mcpServers": {}, "mcpServers": {}}"#,
     ] {
         let scratch = project_with_instance_file();
@@ -114,9 +115,14 @@ fn it_finds_the_clients_that_are_there_and_refuses_a_server_that_cannot_start() 
     scratch.stand_in("lister", "echo []");
     scratch.env.push(("PATH", scratch.path("bin").display().to_string()));
     scratch.write("my work/state-rag.toml", "[domain.apps]\ncommand = ['lister']");
-    assert_has(run(&scratch, "install").out, &["cursor    server  written", "windsurf  server  passed over"]);
+    scratch
+        .write("my work/.cursor/mcp.json", json!({"mcpServers": {"state-rag": {"env": {"PATH": "/mine"}}}}));
+    assert_has(
+        run(&scratch, "install").out,
+        &["cursor    server  replaced", "windsurf  server  passed over"],
+    );
     let path = &settings(&scratch, "my work/.cursor/mcp.json")["mcpServers"]["state-rag"]["env"]["PATH"];
-    assert_has(path, &[&format!("{}:", scratch.path("bin").display()), "/usr/bin"]);
+    assert_has(path, &[&format!("/mine:{}:", scratch.path("bin").display()), "/usr/bin"]);
     for arguments in [
         "install --agent cline --scope project",
         "install --hook",
@@ -148,6 +154,9 @@ fn the_hook_prints_the_digest_and_the_skills_come_and_go() {
         let installed = scratch.path("my work/.claude").join(file.strip_prefix(project("")).unwrap());
         assert_eq!(read(installed), read(file).replace("mcp__state-rag__", "mcp__shop__"));
     }
+    assert_has(run(&scratch, "uninstall --name typo").out, &["Nothing to remove"]);
+    assert_has(run(&scratch, "install --agent claude-code --name shop --git .").out, &["replaced an entry"]);
+    assert_has(read(scratch.path("my work/.claude/settings.json")), &["--git"]);
     scratch.write("my work/.claude/skills/onboard-first/SKILL.md", "edited");
     assert_has(run(&scratch, "uninstall --name shop").out, &["kept the files that differ"]);
     assert_eq!(settings(&scratch, "my work/.claude/settings.json"), own);

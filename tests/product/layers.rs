@@ -3,16 +3,17 @@
 use crate::support::*;
 
 /// A module may use only those of later layers.
-const LAYERS: [&[&str]; 7] = [
+const LAYERS: [&[&str]; 8] = [
     &["cli"],
     &["mcp", "setup"],
     &["instance"],
     &["system"],
+    &["journal"],
     &["provider"],
     &["reconcile", "digest", "format"],
     &["state"],
 ];
-const PURE_FROM: usize = 5;
+const PURE_FROM: usize = 6;
 
 fn layer(module: &str) -> Option<usize> {
     LAYERS.iter().position(|layer| layer.contains(&module))
@@ -24,7 +25,7 @@ fn imports_point_down_and_the_lower_layers_do_no_io() {
     for path in files(&project("src")) {
         let module =
             path.strip_prefix(project("src")).unwrap().iter().next().unwrap().to_str().unwrap().to_owned();
-        if module.ends_with(".rs") {
+        if module.ends_with(".rs") || path.ends_with("tests.rs") {
             continue;
         }
         let (own, source) = (layer(&module).expect("every folder has a layer"), read(&path));

@@ -1,5 +1,6 @@
 //! Drives the real executable and the public library, as users do.
 
+mod changes;
 mod command_line;
 mod commands;
 mod demo;
@@ -9,6 +10,8 @@ mod http;
 mod install;
 mod instance_file;
 mod instances;
+mod journal;
+mod journal_file;
 mod layers;
 mod library;
 #[cfg(feature = "postgres")]

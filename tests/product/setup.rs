@@ -8,9 +8,13 @@ fn init_writes_a_file_that_works_and_reports_no_false_drift() {
     scratch.stand_in("docker", "echo 'Cannot connect to the Docker daemon' >&2; exit 1");
     scratch.shell("git init -q; mkdir -p 'my data' node_modules; echo text > notes.db");
     for name in ["my data/it's.db", "node_modules/other.db"] {
-        scratch.database(name, "create table services (id); create table env_vars (id)");
+        scratch.database(name, "create table services (id); create table env (id)");
     }
-    scratch.write("compose.yaml", "services:\n  web: {image: nginx}");
+    scratch.write(
+        "compose.yaml",
+        "services:\n  web: {image: nginx, depends_on: {seed: {condition: service_completed_successfully}}}",
+    );
+    scratch.write("k8s/kustomization.yaml", "resources: [web.yaml]");
     scratch.write(".env.example", "PORT=80\n# DEBUG=1\n");
     scratch.write(".env", "PORT=81\nDEBUG=hunter2\n");
     scratch.write("k8s/web.yaml", "apiVersion: v1\nkind: Service\nmetadata: {name: front}");
@@ -28,7 +32,10 @@ fn init_writes_a_file_that_works_and_reports_no_false_drift() {
     assert_has(read(scratch.path("state-rag.toml")), &[r#"file = "k8s/*.yaml""#]);
     assert_eq!((scratch.run("doctor").code, scratch.run("reconcile").code), (0, 0));
     let digest = scratch.run("onboard").out;
-    assert_has(&digest, &["# services (0)", "nginx", "front", "# terraform (0)", "DEBUG", "# git_head"]);
+    assert_has(
+        &digest,
+        &["# services (0)", "nginx", "front", "# terraform_infra (0)", "DEBUG", "# git_head"],
+    );
     assert!(!digest.contains("hunter2") && !digest.contains("unknown"));
 
     scratch.write("state-rag.toml", "# mine\n");
@@ -37,6 +44,11 @@ fn init_writes_a_file_that_works_and_reports_no_false_drift() {
     scratch.stand_in("docker", &format!("if [ \"$2\" = config ]; then echo '{config}'; fi"));
     assert_has(scratch.run("init --force").out, &["checked against its containers"]);
     assert_has(scratch.run("reconcile").out, &["drift: 1 declared_but_missing, "]);
+    assert_has(read(scratch.path("state-rag.toml")), &[r#"nin = ["seed"]"#]);
+    assert!(
+        scratch.path(".state-rag/journal.db").exists()
+            && !scratch.shell("git status --porcelain -uall").contains(".state-rag/")
+    );
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 
-fn tokens(text: &str) -> usize {
+pub fn tokens(text: &str) -> usize {
     tiktoken_rs::o200k_base_singleton().encode_ordinary(text).len()
 }
 

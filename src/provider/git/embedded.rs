@@ -1,7 +1,7 @@
 //! A repository as libgit2 reads it, for machines without git.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use git2::{AttrCheckFlags, BranchType, ErrorCode, IndexEntryExtendedFlag, IndexEntryFlag, Oid, Status};
@@ -125,6 +125,21 @@ fn work_tree(repository: &git2::Repository) -> Result<WorkTree, git2::Error> {
 }
 
 impl Repository for Embedded {
+    fn root(&self) -> PathBuf {
+        let repository = lock(&self.0);
+        repository.workdir().unwrap_or(repository.path()).to_owned()
+    }
+
+    fn index(&self, _: &Deadline) -> Result<Vec<(String, String)>, Error> {
+        self.with(|repository| {
+            Ok(repository
+                .index()?
+                .iter()
+                .map(|one| (string(&one.path), format!("{:o} {}", one.mode, one.id)))
+                .collect())
+        })
+    }
+
     fn is_shallow(&self) -> bool {
         lock(&self.0).is_shallow()
     }

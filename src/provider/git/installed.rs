@@ -148,6 +148,19 @@ fn distance(track: &str) -> Option<(u64, u64)> {
 }
 
 impl Repository for Installed {
+    fn root(&self) -> PathBuf {
+        self.root.clone()
+    }
+
+    fn index(&self, deadline: &Deadline) -> Result<Vec<(String, String)>, Error> {
+        // An entry is mode, id and stage, then a tab and the path.
+        let entry = |entry: &str| {
+            let (about, path) = entry.split_once('\t')?;
+            Some((path.to_owned(), about.rsplit_once(' ')?.0.to_owned()))
+        };
+        Ok(self.text(&["ls-files", "-s", "-z"], deadline)?.split('\0').filter_map(entry).collect())
+    }
+
     fn is_shallow(&self) -> bool {
         self.shallow
     }

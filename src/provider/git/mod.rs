@@ -4,14 +4,16 @@
 //! embedded libgit2 takes over, and what that would misread is unknown.
 
 mod embedded;
+mod fingerprint;
 mod installed;
 mod model;
 mod remote;
 mod status;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+pub(crate) use self::fingerprint::fingerprint;
 use self::model::{Branch, Commit, Head, Repository, WorkTree};
 use super::{About, Query, Source, StateProvider, View, file};
 use crate::state::{Deadline, Domain, Error, Evidence, Kind, Record, Shown, Value, record, time};
@@ -80,6 +82,13 @@ pub(crate) fn domains(reconciled: bool) -> Vec<Domain> {
     ]
 }
 
+fn discover(dir: &Path, deadline: &Deadline) -> Result<Box<dyn Repository>, Error> {
+    match installed::Installed::discover(dir, deadline)? {
+        Some(installed) => Ok(Box::new(installed)),
+        None => Ok(Box::new(embedded::Embedded::discover(dir)?)),
+    }
+}
+
 fn once<T>(cell: &OnceLock<Result<T, Error>>, read: impl FnOnce() -> Result<T, Error>) -> Result<&T, Error> {
     cell.get_or_init(read).as_ref().map_err(Clone::clone)
 }
@@ -91,11 +100,7 @@ impl StateProvider for Session {
 
     fn query(&self, query: &mut Query<'_>) -> Result<Evidence, Error> {
         let deadline = query.deadline;
-        let repository =
-            once(&self.repository, || match installed::Installed::discover(&self.dir, deadline)? {
-                Some(installed) => Ok(Box::new(installed)),
-                None => Ok(Box::new(embedded::Embedded::discover(&self.dir)?)),
-            })
+        let repository = once(&self.repository, || discover(&self.dir, deadline))
             .map_err(|error| error.at(file::short_name(&self.dir)))?;
         let gap = self.add_records(repository.as_ref(), query)?;
         Ok(Evidence::live("git").with_gap(gap))

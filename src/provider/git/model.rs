@@ -1,12 +1,17 @@
 //! What is asked of a repository, whichever reader answers.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::state::{Deadline, Error, Record, record};
 
 pub(super) trait Repository: Send + Sync {
+    fn root(&self) -> PathBuf;
+
     fn is_shallow(&self) -> bool;
+
+    /// Each tracked path, with its mode and hash.
+    fn index(&self, deadline: &Deadline) -> Result<Vec<(String, String)>, Error>;
 
     fn head(&self, deadline: &Deadline) -> Result<Head, Error>;
 

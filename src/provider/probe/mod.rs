@@ -8,4 +8,4 @@ mod processes;
 pub(crate) use endpoints::Endpoints;
 pub(crate) use files::FileFacts;
 pub(crate) use ports::Ports;
-pub(crate) use processes::Processes;
+pub(crate) use processes::{Processes, is_running, own_identity};

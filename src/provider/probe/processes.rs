@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use sysinfo::{
     Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind, Users,
@@ -54,6 +55,31 @@ pub(super) fn snapshot(which: ProcessesToUpdate<'_>) -> Result<System, Error> {
     let mut system = System::new().map_err(|error| Error::of(Class::Unsupported, error))?;
     system.refresh_processes_specifics(which, true, details);
     Ok(system)
+}
+
+/// A process's id and start, which together no later process has.
+fn identity(pid: Pid) -> Option<String> {
+    let system = snapshot(ProcessesToUpdate::Some(&[pid])).ok()?;
+    let process = system
+        .process(pid)
+        .filter(|process| !matches!(process.status(), ProcessStatus::Zombie | ProcessStatus::Dead))?;
+    Some(format!("{pid}@{}", process.start_time()))
+}
+
+pub(crate) fn own_identity() -> String {
+    static OWN: LazyLock<String> =
+        LazyLock::new(|| identity(Pid::from_u32(std::process::id())).unwrap_or_default());
+    OWN.clone()
+}
+
+/// Whether the process that had this identity is still there.
+pub(crate) fn is_running(known: &str) -> bool {
+    known
+        .split('@')
+        .next()
+        .and_then(|pid| pid.parse().ok())
+        .and_then(identity)
+        .is_some_and(|now| now == known)
 }
 
 /// The process and its ancestors.

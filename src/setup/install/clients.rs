@@ -81,6 +81,16 @@ impl Client {
         clap::ValueEnum::to_possible_value(&self).map(|value| value.get_name().to_owned()).unwrap_or_default()
     }
 
+    /// The key of its settings that the servers are under.
+    pub fn servers_key(self) -> &'static str {
+        match self {
+            Self::Codex => "mcp_servers",
+            Self::Opencode => "mcp",
+            Self::Vscode => "servers",
+            _ => "mcpServers",
+        }
+    }
+
     /// The client's own folder for the user.
     fn folder(self, places: &Places) -> PathBuf {
         let Places { home, applications, .. } = places;

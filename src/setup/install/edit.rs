@@ -18,6 +18,17 @@ pub(super) struct Launch {
     pub path: Option<String>,
 }
 
+/// The server's entry as it stands, or null.
+pub(super) fn entry_of(client: Client, text: &str, name: &str) -> Json {
+    let text = text.trim_start_matches('\u{feff}');
+    let settings = if client == Client::Codex {
+        format::toml::parse(text)
+    } else {
+        format::json::parse(text.to_owned())
+    };
+    settings.map(|settings| settings.to_json()[client.servers_key()][name].clone()).unwrap_or_default()
+}
+
 /// Sets the server `name`, or removes it if there is no `launch`. Other keys of its entry are kept.
 pub(super) fn server(
     client: Client,
@@ -25,6 +36,13 @@ pub(super) fn server(
     name: &str,
     launch: Option<&Launch>,
 ) -> Result<String, Error> {
+    let old = entry_of(client, text, name);
+    if launch.is_some() && old.get("url").is_some() {
+        return Err(Error::new(format_args!(
+            "{} is a remote server there; choose another --name",
+            quote(name)
+        )));
+    }
     let entry = launch.map(|Launch { program, arguments, path }| {
         let (mut entry, environment) = match client {
             Client::Opencode => (
@@ -35,16 +53,19 @@ pub(super) fn server(
             _ => (json!({"command": program, "args": arguments}), "env"),
         };
         if let Some(path) = path {
-            entry[environment] = json!({"PATH": path});
+            // The user's own folders stay, and come first.
+            let folders = [old[environment]["PATH"].as_str().unwrap_or(path), path]
+                .into_iter()
+                .flat_map(|path| path.split(':'));
+            entry[environment] =
+                json!({"PATH": Vec::from_iter(indexmap::IndexSet::<&str>::from_iter(folders)).join(":")});
         }
         entry
     });
-    let servers = match client {
-        Client::Codex => return toml_server(text, name, entry),
-        Client::Opencode => "mcp",
-        Client::Vscode => "servers",
-        _ => "mcpServers",
-    };
+    if client == Client::Codex {
+        return toml_server(text, name, entry);
+    }
+    let servers = client.servers_key();
     edit_json(text, |root| match entry {
         Some(entry) => merge(root, &json!({servers: {name: entry}})),
         None => {

@@ -44,6 +44,8 @@ pub(crate) struct Step {
 pub(crate) enum Outcome {
     Unchanged,
     Changed,
+    /// An entry of that name started something else.
+    Replaced,
     /// Some of its files differ from ours, and are left as the user has them.
     Kept,
     /// The client has no settings for a project.
@@ -123,11 +125,20 @@ impl Request<'_> {
                 if self.clients.is_empty() { Ok(Outcome::GlobalOnly) } else { Err(refusal) },
             )];
         };
+        let text = read_if_there(&file).ok().flatten().unwrap_or_default();
+        let was_there = wanted.is_some() && !edit::entry_of(client, &text, self.name).is_null();
         let outcome = self
             .rewrite(&file, |text| edit::server(client, text, self.name, wanted.map(|(launch, _)| launch)));
+        let outcome =
+            outcome.map(
+                |outcome| if outcome == Outcome::Changed && was_there { Outcome::Replaced } else { outcome },
+            );
         let mut steps = vec![step("server", file, outcome)];
         let claude = (client == Client::ClaudeCode).then(|| self.places.claude(scope));
-        if let Some(file) = claude.as_ref().filter(|_| extras.hook).map(|folder| folder.join("settings.json"))
+        if let Some(file) = claude
+            .as_ref()
+            .map(|folder| folder.join("settings.json"))
+            .filter(|file| extras.hook || self.has_hook(file))
         {
             let outcome =
                 self.rewrite(&file, |text| edit::hook(text, self.name, wanted.map(|(_, hook)| hook)));
@@ -137,12 +148,43 @@ impl Request<'_> {
             ("skills", client.skills(scope, self.places), bundle::SKILLS),
             ("agents", claude.map(|own| own.join("agents")), bundle::AGENTS),
         ];
-        for (what, folder, files) in bundles.into_iter().filter(|_| extras.skills) {
+        for (what, folder, files) in bundles
+            .into_iter()
+            .filter(|_| extras.skills && (wanted.is_some() || !self.skills_are_in_use(client, scope)))
+        {
             steps.extend(
                 folder.map(|folder| step(what, folder.clone(), self.place(&folder, files, wanted.is_some()))),
             );
         }
         steps
+    }
+
+    /// A hook that is there must follow the server to its new sources.
+    fn has_hook(&self, file: &Path) -> bool {
+        read_if_there(file)
+            .ok()
+            .flatten()
+            .is_some_and(|text| edit::hook(&text, self.name, None).is_ok_and(|without| without != text))
+    }
+
+    /// Whether a server of ours will still be registered with a client that reads the same skills.
+    fn skills_are_in_use(&self, client: Client, scope: Scope) -> bool {
+        let has_server = |other: &Client| {
+            let text = other
+                .file(scope, self.places)
+                .and_then(|file| read_if_there(&file).ok().flatten())
+                .unwrap_or_default();
+            let is_leaving = self.clients.is_empty() || self.clients.contains(other);
+            edit::server(*other, &text, self.name, None)
+                .ok()
+                .filter(|_| is_leaving)
+                .unwrap_or(text)
+                .contains(env!("CARGO_PKG_NAME"))
+        };
+        Client::value_variants()
+            .iter()
+            .filter(|other| other.skills(scope, self.places) == client.skills(scope, self.places))
+            .any(has_server)
     }
 
     fn rewrite(

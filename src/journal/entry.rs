@@ -1,0 +1,160 @@
+//! An entry, as its events leave it.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+use super::Event;
+use crate::state::{Error, Json, text, time};
+
+/// An enum whose values have names in the journal and in arguments.
+macro_rules! named {
+    ($name:ident { $($(#[$doc:meta])* $value:ident = $text:literal),* $(,)? }) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+        pub(crate) enum $name {
+            $($(#[$doc])* #[serde(rename = $text)] $value),*
+        }
+
+        impl $name {
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$value => $text),*
+                }
+            }
+        }
+
+        impl std::str::FromStr for $name {
+            type Err = $crate::state::Error;
+
+            fn from_str(text: &str) -> Result<Self, Self::Err> {
+                use $crate::state::spelling::{quote, suggest};
+                match text {
+                    $($text => Ok(Self::$value),)*
+                    _ => Err(Self::Err::bad_input(format!("unknown value {}; {}", quote(text), suggest(text, [$($text),*])))),
+                }
+            }
+        }
+    };
+}
+pub(super) use named;
+
+named!(EntryKind { Fact = "fact", Decision = "decision", Todo = "todo", Handoff = "handoff", Note = "note" });
+named!(Status { Open = "open", Done = "done", Retired = "retired" });
+named!(Level { Project = "project", Domain = "domain", Module = "module", Snippet = "snippet" });
+named!(Verb {
+    Supersedes = "supersedes",
+    ChildOf = "child_of",
+    Blocks = "blocks",
+    Justifies = "justifies",
+    Causes = "causes",
+    Constrains = "constrains",
+    AlternativeTo = "alternative_to",
+});
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Entry {
+    /// Its kind's initial, and a number that counts all entries.
+    pub id: String,
+    pub kind: EntryKind,
+    pub text: String,
+    pub status: Status,
+    pub by: String,
+    pub at: String,
+    pub version: u64,
+    /// The event that made it.
+    pub seq: u64,
+    pub check: Option<Json>,
+    pub level: Option<Level>,
+    #[serde(default)]
+    pub tags: Vec<String>,
+    #[serde(default)]
+    pub links: BTreeMap<Verb, Vec<String>>,
+    pub priority: Option<u8>,
+    pub ttl: Option<String>,
+    pub expires: Option<String>,
+    pub due: Option<String>,
+    pub every: Option<String>,
+    /// Of a recurring todo's child: which period it is for.
+    pub period: Option<u64>,
+    /// A todo whose check failed when it was written, so that its holding shows the work to be done.
+    #[serde(default)]
+    pub closes_itself: bool,
+}
+
+impl Entry {
+    pub(super) fn created(event: &Event) -> Result<Self, Error> {
+        let own = json!({"id": event.subject, "status": "open", "by": event.by, "at": event.at, "version": 1, "seq": event.seq});
+        let entry = Self::with(own, event)?;
+        entry.number().map(|_| entry).ok_or_else(|| Error::new("an entry's id is a letter and a number"))
+    }
+
+    pub(super) fn changed(mut self, event: &Event) -> Result<Self, Error> {
+        self.version += 1;
+        Self::with(self.to_json(), event)
+    }
+
+    fn with(mut fields: Json, event: &Event) -> Result<Self, Error> {
+        for (name, value) in
+            event.data.as_object().ok_or_else(|| Error::new("an entry's event has no fields"))?
+        {
+            if ["id", "version", "seq"].contains(&name.as_str()) {
+                return Err(Error::new(format_args!("an event cannot set `{name}`")));
+            }
+            fields[name] = value.clone();
+        }
+        serde_json::from_value(fields).map_err(Error::new)
+    }
+
+    /// Without what it lacks.
+    pub fn to_json(&self) -> Json {
+        let mut fields = json!(self);
+        let is_empty = |value: &Json| [Json::Null, false.into(), json!([]), json!({})].contains(value);
+        fields.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !is_empty(value)));
+        fields
+    }
+
+    pub fn number(&self) -> Option<u32> {
+        self.id.get(1..)?.parse().ok()
+    }
+
+    pub fn linked(&self, verb: Verb) -> &[String] {
+        self.links.get(&verb).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn is_expired(&self) -> bool {
+        self.expires.as_deref().and_then(time::parse).is_some_and(|end| end <= Timestamp::now())
+    }
+
+    /// The same for two entries that say the same thing.
+    pub fn fingerprint(kind: EntryKind, text: &str, check: Option<&Json>) -> String {
+        let mut said = json!([kind, text, check]);
+        said.sort_all_objects();
+        text::hex(&Sha256::digest(said.to_string())[..12])
+    }
+
+    /// The values that its check picks records by.
+    pub fn checked_names(&self) -> Vec<String> {
+        fn values(test: &Json) -> Vec<String> {
+            match test {
+                Json::Array(items) => items.iter().flat_map(values).collect(),
+                Json::Object(tests) => tests
+                    .iter()
+                    .filter(|(name, _)| ["eq", "in"].contains(&name.trim_start_matches('$')))
+                    .flat_map(|(_, test)| values(test))
+                    .collect(),
+                Json::String(text) => vec![text.clone()],
+                other => vec![other.to_string()],
+            }
+        }
+        self.check
+            .iter()
+            .filter_map(|check| check["filter"].as_object())
+            .flat_map(|filter| filter.values())
+            .flat_map(values)
+            .collect()
+    }
+}

@@ -1,0 +1,54 @@
+//! Words to look for. Whatever is typed is words, never the syntax of a search engine.
+
+use rusqlite::Connection;
+
+use crate::state::Error;
+
+/// Stems English, and folds case and accents.
+pub(super) const TOKENIZER: &str = "porter unicode61 remove_diacritics 2";
+const MOST_WORDS: usize = 40;
+
+const STOP_WORDS: &str = "a about an and any are as at be been but by can could did do does for from had has have how i if in \
+    into is it its me my of on or our should so than that the their them then there these they this those to us was we \
+    were what when where which who why will with would you your";
+
+/// The words of `query` that tell entries apart, or all of them if none does.
+pub(crate) fn words(query: &str) -> Vec<String> {
+    let all: indexmap::IndexSet<String> = query
+        .split(|c: char| c.is_whitespace() || (c.is_ascii() && !c.is_alphanumeric()))
+        .filter(|word| word.contains(char::is_alphanumeric))
+        .map(str::to_lowercase)
+        .collect();
+    let is_telling = |word: &String| !STOP_WORDS.split(' ').any(|stop| stop == word);
+    let any_tells = all.iter().any(is_telling);
+    all.into_iter().filter(|word| !any_tells || is_telling(word)).take(MOST_WORDS).collect()
+}
+
+/// An FTS5 query for any of `phrases`.
+pub(super) fn any_of(phrases: &[String]) -> String {
+    phrases
+        .iter()
+        .map(|phrase| format!("\"{}\"", phrase.replace(['"', '\0'], " ")))
+        .collect::<Vec<_>>()
+        .join(" OR ")
+}
+
+/// The places of the `texts` that have any of `words`, best first.
+pub(crate) fn rank(texts: &[String], words: &[String]) -> Result<Vec<usize>, Error> {
+    if texts.is_empty() || words.is_empty() {
+        return Ok(Vec::new());
+    }
+    let run = || {
+        let index = Connection::open_in_memory()?;
+        index.execute_batch(&format!(
+            "CREATE VIRTUAL TABLE t USING fts5(text, tokenize='{TOKENIZER}'); BEGIN"
+        ))?;
+        let mut insert = index.prepare("INSERT INTO t (rowid, text) VALUES (?, ?)")?;
+        (0_u32..).zip(texts).try_for_each(|row| insert.execute(row).map(drop))?;
+        let mut found = index.prepare("SELECT rowid FROM t WHERE t MATCH ? ORDER BY rank")?;
+        found
+            .query_map([any_of(words)], |row| row.get(0).map(|at: u32| at as usize))?
+            .collect::<Result<_, _>>()
+    };
+    run().map_err(Error::new)
+}

@@ -1,0 +1,227 @@
+//! The journal's reads and writes in SQL.
+
+use rusqlite::types::Value as Sql;
+use rusqlite::{Connection, Row, params, params_from_iter};
+
+use super::SqliteStore;
+use crate::journal::{Entries, Entry, Event, Events, Transaction, search};
+use crate::provider::file::Stamp;
+use crate::provider::lock;
+use crate::state::Error;
+
+const IDLE_KEPT: usize = 4;
+
+pub(super) struct Open {
+    store: SqliteStore,
+    /// There until it is dropped.
+    connection: Option<(Connection, Stamp)>,
+}
+
+/// A `WHERE` clause, with its parameters.
+#[derive(Default)]
+struct Clause(String, Vec<Sql>);
+
+impl Clause {
+    fn and(mut self, test: &str, values: Option<Vec<Sql>>) -> Self {
+        if let Some(values) = values {
+            self.0 += &format!(" {} {test}", if self.0.is_empty() { "WHERE" } else { "AND" });
+            self.1.extend(values);
+        }
+        self
+    }
+
+    fn equals(self, column: &str, value: Option<&str>) -> Self {
+        self.and(&format!("{column} = ?"), value.map(|value| vec![value.to_owned().into()]))
+    }
+
+    fn of_events(which: &Events<'_>) -> Self {
+        let seq = |seq: u64| vec![Sql::Integer(seq.try_into().unwrap_or(i64::MAX))];
+        let types: Vec<Sql> = which.types.iter().map(|kind| kind.name().to_owned().into()).collect();
+        // With several types, walking the log in order beats sorting what the index finds.
+        let column = if types.len() > 1 && which.subject.is_none() { "+type" } else { "type" };
+        Self::default()
+            .and(
+                &format!("{column} IN ({})", vec!["?"; types.len()].join(",")),
+                (!types.is_empty()).then_some(types),
+            )
+            .equals("subject", which.subject)
+            .and("seq > ?", (which.after > 0).then(|| seq(which.after)))
+            .and("seq < ?", which.before.map(seq))
+    }
+
+    fn of_entries(which: &Entries<'_>) -> Self {
+        let link = which.links_to.map(|(verb, id)| vec![id.to_owned().into(), verb.name().to_owned().into()]);
+        Self::default()
+            .equals("id", which.id)
+            .equals("kind", which.kind.map(|kind| kind.name()))
+            .equals("status", which.status.map(|status| status.name()))
+            .equals("level", which.level.map(|level| level.name()))
+            .equals("fingerprint", which.fingerprint)
+            .and("checked = 1", which.has_check.then(Vec::new))
+            .and("number IN (SELECT number FROM links WHERE target = ? AND verb = ?)", link)
+    }
+}
+
+fn parsed<T: serde::de::DeserializeOwned>(row: &Row<'_>, at: usize) -> rusqlite::Result<T> {
+    let damaged =
+        |error| rusqlite::Error::FromSqlConversionFailure(at, rusqlite::types::Type::Text, Box::new(error));
+    serde_json::from_str(row.get_ref(at)?.as_str()?).map_err(damaged)
+}
+
+fn event(row: &Row<'_>) -> rusqlite::Result<Event> {
+    let unknown =
+        |error| rusqlite::Error::FromSqlConversionFailure(3, rusqlite::types::Type::Text, Box::new(error));
+    let (seq, kind) =
+        (row.get::<_, i64>(0)?.unsigned_abs(), row.get_ref(3)?.as_str()?.parse().map_err(unknown)?);
+    Ok(Event { seq, at: row.get(1)?, by: row.get(2)?, kind, subject: row.get(4)?, data: parsed(row, 5)? })
+}
+
+impl Open {
+    pub fn new(store: SqliteStore, connection: Connection, stamp: Stamp) -> Self {
+        Self { store, connection: Some((connection, stamp)) }
+    }
+
+    fn with<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T, Error> {
+        let (connection, _) =
+            self.connection.as_ref().ok_or_else(|| Error::new("the transaction has ended"))?;
+        work(connection).map_err(|error| self.store.failed(error))
+    }
+
+    fn each<T>(
+        &self,
+        sql: &str,
+        parameters: &[Sql],
+        read: fn(&Row<'_>) -> rusqlite::Result<T>,
+        visit: &mut dyn FnMut(T) -> bool,
+    ) -> Result<(), Error> {
+        self.with(|connection| {
+            let mut statement = connection.prepare_cached(sql)?;
+            let mut rows = statement.query(params_from_iter(parameters))?;
+            while rows.next()?.map(read).transpose()?.is_some_and(&mut *visit) {}
+            Ok(())
+        })
+    }
+
+    fn count(&self, table: &str, Clause(clause, parameters): Clause) -> Result<u64, Error> {
+        let sql = format!("SELECT count(*) FROM {table}{clause}");
+        self.with(|connection| {
+            connection
+                .prepare_cached(&sql)?
+                .query_row(params_from_iter(parameters), |row| row.get(0).map(i64::unsigned_abs))
+        })
+    }
+}
+
+fn direction(newest_first: bool) -> &'static str {
+    if newest_first { "DESC" } else { "ASC" }
+}
+
+impl Transaction for Open {
+    fn put_event(&mut self, event: &Event) -> Result<u64, Error> {
+        let seq = i64::try_from(event.seq).ok().filter(|seq| *seq > 0);
+        self.with(|connection| {
+            let values =
+                params![seq, event.at, event.by, event.kind.name(), event.subject, event.data.to_string()];
+            connection.prepare_cached("REPLACE INTO events VALUES (?, ?, ?, ?, ?, ?)")?.execute(values)?;
+            Ok(connection.last_insert_rowid().unsigned_abs())
+        })
+    }
+
+    fn events(&self, which: &Events<'_>, visit: &mut dyn FnMut(Event) -> bool) -> Result<(), Error> {
+        let Clause(clause, parameters) = Clause::of_events(which);
+        self.each(
+            &format!("SELECT * FROM events{clause} ORDER BY seq {}", direction(which.newest_first)),
+            &parameters,
+            event,
+            visit,
+        )
+    }
+
+    fn delete_events(&mut self, which: &Events<'_>) -> Result<(), Error> {
+        let Clause(clause, parameters) = Clause::of_events(which);
+        self.with(|connection| {
+            connection
+                .prepare_cached(&format!("DELETE FROM events{clause}"))?
+                .execute(params_from_iter(parameters))
+                .map(drop)
+        })
+    }
+
+    fn count_events(&self, which: &Events<'_>) -> Result<u64, Error> {
+        self.count("events", Clause::of_events(which))
+    }
+
+    fn put_entry(&mut self, entry: &Entry) -> Result<(), Error> {
+        let (number, fingerprint) =
+            (entry.number(), Entry::fingerprint(entry.kind, &entry.text, entry.check.as_ref()));
+        let names = [entry.tags.clone(), entry.checked_names()].concat().join(" ");
+        self.with(|connection| {
+            let run = |sql, values: &[&dyn rusqlite::ToSql]| {
+                connection.prepare_cached(sql)?.execute(values).map(drop)
+            };
+            let (level, body) = (entry.level.map(|level| level.name()), entry.to_json().to_string());
+            let row = params![
+                number,
+                entry.id,
+                entry.kind.name(),
+                entry.status.name(),
+                level,
+                entry.check.is_some(),
+                fingerprint,
+                body
+            ];
+            run("REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)?;
+            run(
+                "REPLACE INTO words (rowid, text, names) VALUES (?, ?, ?)",
+                params![number, entry.text, names],
+            )?;
+            run("DELETE FROM links WHERE number = ?", params![number])?;
+            let mut links = entry.links.iter().flat_map(|(verb, ids)| ids.iter().map(move |id| (verb, id)));
+            links.try_for_each(|(verb, id)| {
+                run("REPLACE INTO links VALUES (?, ?, ?)", params![id, verb.name(), number])
+            })
+        })
+    }
+
+    fn entries(&self, which: &Entries<'_>, visit: &mut dyn FnMut(Entry) -> bool) -> Result<(), Error> {
+        let Clause(clause, parameters) = Clause::of_entries(which);
+        let sql =
+            format!("SELECT body FROM entries{clause} ORDER BY number {}", direction(which.newest_first));
+        self.each(&sql, &parameters, |row| parsed(row, 0), visit)
+    }
+
+    fn count_entries(&self, which: &Entries<'_>) -> Result<u64, Error> {
+        self.count("entries", Clause::of_entries(which))
+    }
+
+    fn search(&self, phrases: &[String], limit: usize) -> Result<Vec<Entry>, Error> {
+        let sql = "SELECT body FROM (SELECT rowid AS found, rank FROM words WHERE words MATCH ? ORDER BY rank, rowid DESC LIMIT ?)
+            JOIN entries ON number = found ORDER BY rank, found DESC";
+        let (parameters, mut found) =
+            ([search::any_of(phrases).into(), i64::try_from(limit).unwrap_or(-1).into()], Vec::new());
+        if !phrases.is_empty() {
+            self.each(sql, &parameters, |row| parsed(row, 0), &mut |entry| {
+                found.push(entry);
+                true
+            })?;
+        }
+        Ok(found)
+    }
+
+    fn commit(self: Box<Self>) -> Result<(), Error> {
+        self.with(|connection| connection.execute_batch("COMMIT"))
+    }
+}
+
+impl Drop for Open {
+    fn drop(&mut self) {
+        let is_free = |(connection, _): &(Connection, Stamp)| {
+            connection.is_autocommit() || connection.execute_batch("ROLLBACK").is_ok()
+        };
+        let free = self.connection.take().filter(is_free);
+        let mut idle = lock(&self.store.idle);
+        if idle.len() < IDLE_KEPT {
+            idle.extend(free);
+        }
+    }
+}

@@ -1,0 +1,64 @@
+use proptest::prelude::*;
+use serde_json::json;
+
+use super::sqlite::SqliteStore;
+use super::{Access, Entries, Entry, Event, Events, Store, search, transfer};
+use crate::instance::Sources;
+use crate::state::Json;
+use crate::state::tests::seeded;
+
+fn contents(store: &dyn Store) -> (Vec<Entry>, Vec<Event>, Vec<Entry>) {
+    let journal = store.begin(Access::Read).unwrap();
+    let (entries, events) = (
+        journal.some_entries(Entries::default(), usize::MAX),
+        journal.some_events(Events::default(), usize::MAX),
+    );
+    (entries.unwrap(), events.unwrap(), journal.search(&["red".into(), "purged".into()], 100).unwrap())
+}
+
+/// A call of `state_record`, which may well be refused, or else an id to purge.
+fn step() -> impl Strategy<Value = Json> {
+    let (id, verb) = ("[fdtn][1-4]", "supersedes|child_of|blocks|justifies");
+    prop_oneof![
+        4 => ("fact|decision|todo|note", "(red|blue|é) [ab]").prop_map(|(kind, text)| json!({"kind": kind, "text": text})),
+        1 => ("fact|todo", verb, id).prop_map(|(kind, verb, id)| json!({"kind": kind, "text": "red c", "links": {verb: [id]}, "ttl": "1h"})),
+        2 => (id, verb, id).prop_map(|(id, verb, other)| json!({"id": id, "links": {verb: other}, "tags": ["red"]})),
+        2 => (id, "open|done|retired").prop_map(|(id, status)| json!({"id": id, "status": status})),
+        2 => id.prop_map(|id| json!({"id": id, "edit": {"find": "red", "replace": "green"}})),
+        1 => id.prop_map(Json::from),
+    ]
+}
+
+proptest! {
+    #![proptest_config(proptest::test_runner::Config { cases: 25, ..seeded() })]
+
+    #[test]
+    fn replaying_the_events_and_importing_an_export_both_give_the_same_state(steps in prop::collection::vec(step(), 1..30)) {
+        let dir = tempfile::tempdir().unwrap();
+        let system = Sources { journal: Some(dir.path().join("a.db")), ..Sources::default() }.build().unwrap();
+        let store = system.memory().unwrap().store.as_ref();
+        for step in steps {
+            let done = step.as_str().map_or_else(|| system.call("state_record", step.clone()).map(drop), |id| transfer::purge(store, id, "t"));
+            prop_assert!(done.is_ok() || !matches!(done.unwrap_err().class, crate::state::Class::Upstream | crate::state::Class::Internal));
+        }
+        system.call("state_onboard", json!({})).unwrap();
+        let [replayed, imported] = ["b.db", "c.db"].map(|name| SqliteStore::new(&dir.path().join(name)).unwrap());
+        let mut journal = replayed.begin(Access::Write).unwrap();
+        contents(store).1.into_iter().for_each(|event| _ = journal.apply(event).unwrap());
+        journal.commit().unwrap();
+        let mut export = String::new();
+        transfer::export(store, &mut |line| {
+            export.extend([line, "\n"]);
+            true
+        }).unwrap();
+        transfer::import(&imported, export.as_bytes()).unwrap();
+        prop_assert_eq!(contents(&replayed), contents(store));
+        prop_assert_eq!(contents(&imported), contents(store));
+    }
+
+    #[test]
+    fn whatever_is_typed_is_words(query in r#"(AND|NEAR|text:|[a"'*^():{}+\\\x00é -]){0,12}"#) {
+        let found = search::rank(&["and near text".into()], &search::words(&query)).unwrap();
+        prop_assert!(found.is_empty() || query.contains(char::is_alphabetic));
+    }
+}

@@ -1,0 +1,79 @@
+//! One hash for the content of a working tree, untracked files included. Staging or committing does not change it.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use git2::{ObjectType, Oid};
+use sha2::{Digest, Sha256};
+
+use crate::state::{Deadline, Error, text};
+
+/// The files of the database at `journal` are left out.
+pub(crate) fn fingerprint(dir: &Path, journal: &Path, deadline: &Deadline) -> Result<String, Error> {
+    let repository = super::discover(dir, deadline)?;
+    let tree = repository.work_tree(deadline)?;
+    if let Some(gap) = tree.gap {
+        return Err(Error::new(gap));
+    }
+    // The index has the hash of each file that has not changed.
+    let mut files: BTreeMap<String, String> = repository.index(deadline)?.into_iter().collect();
+    let root = repository.root().canonicalize()?;
+    for change in tree.changes.iter() {
+        deadline.check()?;
+        let path = root.join(&change.path);
+        match content(&path, journal, deadline).map_err(|error| error.at(&change.path))? {
+            Some(content) => files.insert(change.path.clone(), content),
+            // A name that is not UTF-8 was changed for show, and so cannot be found again.
+            None if change.status != "deleted" && !is_journal(&path, journal) => {
+                return Err(Error::new("it cannot be read").at(&change.path));
+            }
+            None => files.remove(&change.path),
+        };
+    }
+    files.retain(|path, _| !is_journal(&root.join(path), journal));
+    Ok(text::hex(&Sha256::digest(serde_json::json!(files).to_string())))
+}
+
+fn is_journal(path: &Path, journal: &Path) -> bool {
+    let (name, own) = (
+        path.file_name().unwrap_or_default().to_string_lossy(),
+        journal.file_name().unwrap_or_default().to_string_lossy(),
+    );
+    name.strip_prefix(&*own).is_some_and(|suffix| ["", "-wal", "-shm", "-journal"].contains(&suffix))
+        && journal.parent().and_then(|folder| folder.canonicalize().ok()).as_deref() == path.parent()
+}
+
+/// Mode and hash, as the index would have them. `None` if there is no such file.
+fn content(path: &Path, journal: &Path, deadline: &Deadline) -> Result<Option<String>, Error> {
+    let metadata = match path.symlink_metadata() {
+        // Opening the journal as a plain file would drop this process's locks on it.
+        _ if is_journal(path, journal) => return Ok(None),
+        Err(error)
+            if matches!(error.kind(), std::io::ErrorKind::NotFound | std::io::ErrorKind::NotADirectory) =>
+        {
+            return Ok(None);
+        }
+        metadata => metadata?,
+    };
+    let hashed = if metadata.is_symlink() {
+        Oid::hash_object(ObjectType::Blob, path.read_link()?.as_os_str().as_encoded_bytes())
+            .map(|id| format!("120000 {id}"))
+    } else if metadata.is_file() {
+        Oid::hash_file(ObjectType::Blob, path)
+            .map(|id| format!("{} {id}", if is_executable(&metadata) { "100755" } else { "100644" }))
+    } else {
+        // A submodule or a nested repository. Any other folder has its files listed one by one.
+        return path.join(".git").exists().then(|| fingerprint(path, journal, deadline)).transpose();
+    };
+    hashed.map(Some).map_err(|error| Error::new(error.message()))
+}
+
+#[cfg(unix)]
+fn is_executable(metadata: &std::fs::Metadata) -> bool {
+    std::os::unix::fs::MetadataExt::mode(metadata) & 0o100 != 0
+}
+
+#[cfg(not(unix))]
+fn is_executable(_: &std::fs::Metadata) -> bool {
+    false
+}

@@ -1,0 +1,220 @@
+//! Whether an entry is still true. It is worked out when it is read, and never stored.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Mutex;
+
+use serde_json::json;
+
+use super::{ITSELF, Memory, quoted};
+use crate::journal::{Access, Entries, Entry, EntryKind, Event, EventType, Status, Transaction, Verb};
+use crate::provider::{lock, side_by_side};
+use crate::reconcile::{Drift, DriftKind};
+use crate::state::claim::Verdict;
+use crate::state::{Error, Json};
+use crate::system::assess::Report;
+use crate::system::judge::Judgement;
+use crate::system::snapshot::Snapshot;
+
+/// With more checks than this on one domain, holding it in memory beats scanning it for each.
+const SCANS: usize = 8;
+
+/// The verdicts of one snapshot, with their reasons, by the text of the check.
+#[derive(Default)]
+pub(in crate::system) struct Verdicts(Mutex<HashMap<String, (Verdict, Option<String>)>>);
+
+impl Snapshot<'_> {
+    /// A check on an on-demand domain is not run unasked.
+    pub(super) fn verdict_on(&self, check: &Json) -> (Verdict, Option<String>) {
+        let text = check.to_string();
+        if let Some(known) = lock(&self.verdicts.0).get(&text) {
+            return known.clone();
+        }
+        let found = match crate::system::claim(check.clone()) {
+            Err(error) => (Verdict::Unknown, Some(error.to_string())),
+            Ok(claim) => match self.find(&claim.domain) {
+                Ok(domain) if self.is_on_demand(&domain) => (
+                    Verdict::Unknown,
+                    Some(format!("{} is read on demand; use state_verify with the id", claim.domain)),
+                ),
+                Ok(domain) if self.rests_on_entries(&domain) => {
+                    (Verdict::Unknown, Some("it rests on the journal itself".into()))
+                }
+                _ => {
+                    let judgement = Judgement::of(self, &claim, 0);
+                    (judgement.verdict, judgement.reason)
+                }
+            },
+        };
+        lock(&self.verdicts.0).insert(text, found.clone());
+        found
+    }
+
+    /// Reads the domains that many checks name, side by side and once each.
+    pub(super) fn prepare_for(&self, entries: &[Entry]) {
+        let mut checks = HashMap::<&str, usize>::new();
+        let domains = entries
+            .iter()
+            .filter(|entry| !entry.is_expired())
+            .filter_map(|entry| entry.check.as_ref()?["domain"].as_str());
+        domains.for_each(|domain| *checks.entry(domain).or_default() += 1);
+        side_by_side(&Vec::from_iter(checks), |(name, count)| {
+            let domain = self
+                .find(name)
+                .ok()
+                .filter(|domain| !self.is_on_demand(domain) && !self.rests_on_entries(domain));
+            domain
+                .filter(|domain| !domain.domain.open_ended && (*count > SCANS || !domain.domain.streamed))
+                .map(|domain| self.read(&domain).is_ok())
+        });
+    }
+
+    pub(super) fn standing(&self, entry: &Entry) -> &'static str {
+        match entry.check.as_ref().filter(|_| !entry.is_expired()).map(|check| self.verdict_on(check).0) {
+            None if entry.is_expired() => "expired",
+            None => "unchecked",
+            Some(Verdict::Holds) => "holds",
+            Some(Verdict::Fails) => "fails",
+            Some(Verdict::Unknown) => "unknown",
+        }
+    }
+
+    /// The entry whose failing check makes this one stale: itself, or one that a decision rests on.
+    pub(super) fn stale_because(
+        &self,
+        journal: &dyn Transaction,
+        entry: &Entry,
+    ) -> Result<Option<String>, Error> {
+        let (mut reasons, mut seen) = (vec![entry.clone()], HashSet::new());
+        while let Some(reason) = reasons.pop() {
+            if !can_be_stale(&reason) || !seen.insert(reason.id.clone()) {
+                continue;
+            }
+            if self.standing(&reason) == "fails" {
+                return Ok(Some(reason.id));
+            }
+            if reason.kind == EntryKind::Decision {
+                reasons.extend(journal.linking(Verb::Justifies, &reason.id)?);
+            }
+        }
+        Ok(None)
+    }
+
+    /// What a line says of an entry's truth; nothing if it has no check.
+    pub(super) fn marks(&self, journal: &dyn Transaction, entry: &Entry) -> Result<String, Error> {
+        Ok(match (self.stale_because(journal, entry)?, self.standing(entry)) {
+            (Some(cause), _) if cause == entry.id => "stale".into(),
+            (Some(cause), _) => format!("stale: rests on {cause}"),
+            (None, "unchecked") => String::new(),
+            (None, standing) => standing.into(),
+        })
+    }
+}
+
+fn can_be_stale(entry: &Entry) -> bool {
+    entry.status == Status::Open && entry.kind != EntryKind::Todo && !entry.is_expired()
+}
+
+/// The open entries that have a check, ready to be judged.
+pub(super) fn checked(snapshot: &Snapshot<'_>, journal: &dyn Transaction) -> Result<Vec<Entry>, Error> {
+    let entries = journal.some_entries(Entries { has_check: true, ..Entries::open() }, usize::MAX)?;
+    snapshot.prepare_for(&entries);
+    Ok(entries)
+}
+
+/// The stale entries among `checked`, and the decisions that rest on them, each with the entry that fails.
+pub(super) fn stale(
+    snapshot: &Snapshot<'_>,
+    journal: &dyn Transaction,
+    checked: &[Entry],
+) -> Result<Vec<(Entry, String)>, Error> {
+    let failing = checked.iter().filter(|entry| can_be_stale(entry) && snapshot.standing(entry) == "fails");
+    let mut stale: Vec<(Entry, String)> = failing.map(|entry| (entry.clone(), entry.id.clone())).collect();
+    let mut seen: HashSet<String> = stale.iter().map(|(entry, _)| entry.id.clone()).collect();
+    let mut at = 0;
+    while let Some((entry, cause)) = stale.get(at).cloned() {
+        for id in entry.linked(Verb::Justifies).iter().filter(|id| seen.insert((*id).clone())) {
+            let decision = Some(journal.entry(id)?)
+                .filter(|entry| entry.kind == EntryKind::Decision && can_be_stale(entry));
+            stale.extend(decision.map(|decision| (decision, cause.clone())));
+        }
+        at += 1;
+    }
+    Ok(stale)
+}
+
+/// Stale entries as drift. A check that cannot be made is unknown.
+pub(super) fn assess<'a>(
+    snapshot: &Snapshot<'a>,
+    journal: &dyn Transaction,
+    checked: &[Entry],
+) -> Result<Report<'a>, Error> {
+    let drift = |(entry, cause): (Entry, String)| {
+        let why = if cause == entry.id { "its check fails".to_owned() } else { format!("rests on {cause}") };
+        Drift::new(DriftKind::Stale, super::QUALIFIER, &entry.id, quoted(&entry, &why, 120))
+    };
+    let mut report = Report {
+        attempted: true,
+        drift: stale(snapshot, journal, checked)?.into_iter().map(drift).collect(),
+        ..Report::default()
+    };
+    let mut causes = indexmap::IndexMap::<String, Vec<&str>>::new();
+    for (entry, check) in checked
+        .iter()
+        .filter(|entry| can_be_stale(entry))
+        .filter_map(|entry| Some((entry, entry.check.as_ref()?)))
+    {
+        match snapshot.verdict_on(check) {
+            (Verdict::Unknown, reason) => {
+                causes.entry(reason.unwrap_or_default()).or_default().push(&entry.id)
+            }
+            _ => report.checked += 1,
+        }
+    }
+    let line = |(cause, ids): (String, Vec<&str>)| {
+        (super::QUALIFIER.to_owned(), format!("{}: {cause}", crate::state::text::clip(&ids.join(", "), 60)))
+    };
+    report.unknown = causes.into_iter().map(line).collect();
+    Ok(report)
+}
+
+/// `state_reconcile(domain: "journal")`.
+pub(in crate::system) fn report<'a>(snapshot: &Snapshot<'a>, memory: &Memory) -> Result<Report<'a>, Error> {
+    let journal = memory.read()?;
+    assess(snapshot, journal.as_ref(), &checked(snapshot, journal.as_ref())?)
+}
+
+/// For `state_verify(id)`: the entry's check, or why it has none to make.
+pub(in crate::system) fn claim_of(
+    snapshot: &Snapshot<'_>,
+    memory: &Memory,
+    id: &str,
+) -> Result<Result<Json, String>, Error> {
+    let journal = memory.read()?;
+    let entry = journal.entry(id)?;
+    let found = match entry.check.clone() {
+        _ if entry.is_expired() => {
+            Err(format!("it expired at {}", entry.expires.as_deref().unwrap_or_default()))
+        }
+        Some(check) => Ok(check),
+        None => Err(match snapshot.stale_because(journal.as_ref(), &entry)? {
+            Some(cause) => format!("it has no check, and is stale: it rests on {cause}, whose check fails"),
+            None => "it has no check".to_owned(),
+        }),
+    };
+    drop(journal);
+    note_use(memory, id);
+    Ok(found)
+}
+
+/// Counts that an entry was asked for by its id. It only ranks notes, so a failure is let pass.
+pub(super) fn note_use(memory: &Memory, id: &str) {
+    _ = memory.store.begin(Access::Jot).and_then(|mut journal| {
+        let count = uses(journal.as_ref(), id)? + 1;
+        journal.apply(Event::new(EventType::Used, id, ITSELF, json!({"count": count})))?;
+        journal.commit()
+    });
+}
+
+pub(super) fn uses(journal: &dyn Transaction, id: &str) -> Result<u64, Error> {
+    Ok(journal.latest(EventType::Used, id)?.and_then(|event| event.data["count"].as_u64()).unwrap_or(0))
+}

@@ -1,0 +1,313 @@
+//! Entries, and how they are checked against the system.
+
+use crate::support::*;
+
+pub fn api_is(version: &str) -> Json {
+    json!({"domain": "services", "filter": {"name": "api"}, "expect": {"version": version}})
+}
+
+pub fn deploy(scratch: &Scratch, version: &str) {
+    scratch.write(
+        "state.json",
+        json!({"services": [{"name": "api", "version": version, "password": "hunter2"}, {"name": "db"}]}),
+    );
+}
+
+pub fn serve(scratch: &Scratch) -> Server {
+    scratch.serve(&["--state", "state.json", "--journal", "j.db"])
+}
+
+pub fn started() -> (Scratch, Server) {
+    let scratch = Scratch::new();
+    deploy(&scratch, "2.3");
+    let server = serve(&scratch);
+    (scratch, server)
+}
+
+impl Server {
+    #[track_caller]
+    pub fn record(&mut self, arguments: Json) -> String {
+        self.call("record", arguments)["id"].as_str().unwrap().to_owned()
+    }
+
+    #[track_caller]
+    pub fn entry(&mut self, id: &str) -> Json {
+        self.query(json!({"domain": "journal", "filter": {"id": id}}))[0].take()
+    }
+}
+
+#[test]
+fn a_fact_goes_stale_with_its_decisions_but_an_outage_only_makes_it_unknown() {
+    let (scratch, mut server) = started();
+    assert_has(
+        server.error("record", json!({"kind": "fact", "text": "new", "check": api_is("2.4")})),
+        &["conflict", "2.3"],
+    );
+    let later = server.record(json!({"kind": "decision", "text": "Skip the rewrite"}));
+    let decision = server
+        .record(json!({"kind": "decision", "text": "Keep the old client", "links": {"justifies": later}}));
+    let fact = server.record(json!({"kind": "fact", "text": "api is on 2.3", "check": api_is("2.3"), "links": {"justifies": [decision]}}));
+    assert_eq!(
+        server.call("reconcile", json!({"domain": "journal"})),
+        json!({"verdict": "clean", "checked": 1})
+    );
+
+    scratch.write("state.json", "{");
+    assert_eq!(
+        (server.entry(&fact)["verdict"].take(), server.entry(&decision).get("stale")),
+        (json!("unknown"), None)
+    );
+    assert_eq!(server.call("reconcile", json!({"domain": "journal"}))["verdict"], "unknown");
+    assert!(!server.digest().contains("stale"));
+
+    deploy(&scratch, "2.4");
+    assert_eq!(server.verdict_on(json!({"id": fact})), "fails");
+    assert_eq!(server.call("reconcile", json!({"domain": "journal"}))["counts"], json!({"stale_memory": 3}));
+    assert!(server.call("reconcile", json!({})).get("drift").is_none());
+    assert_has(
+        server.digest(),
+        &[r#"f3 fact [stale] by "agent": "api is on 2.3""#, "d1 decision [stale: rests on f3]"],
+    );
+    assert_has(
+        scratch.run("--state state.json --journal j.db why d1").out,
+        &["\n  because d2 Keep the old client", "\n    because f3 api is on 2.3 [stale]"],
+    );
+    server.record(json!({"kind": "fact", "text": "api is on 2.4", "links": {"supersedes": fact}}));
+    assert_eq!(server.call("reconcile", json!({"domain": "journal"}))["verdict"], "clean");
+}
+
+#[test]
+fn a_todo_closes_only_when_the_system_shows_that_the_work_was_done() {
+    let (scratch, mut server) = started();
+    let upgrade = server.record(json!({"kind": "todo", "text": "Upgrade", "check": api_is("2.4")}));
+    let idle = server
+        .record(json!({"kind": "todo", "text": "Already so", "check": {"domain": "services", "count": 2}}));
+    for broken in [false, true] {
+        if broken {
+            scratch.write("state.json", "{");
+        }
+        assert_eq!(server.error("record", json!({"id": upgrade, "status": "done"}))["error"], "conflict");
+        server.digest();
+        assert_eq!(server.entry(&upgrade)["status"], "open");
+    }
+    deploy(&scratch, "2.4");
+    server.call("reconcile", json!({}));
+    assert_eq!(
+        [server.entry(&upgrade)["status"].take(), server.entry(&idle)["status"].take()],
+        ["done", "open"]
+    );
+}
+
+#[test]
+fn todos_form_a_tree_with_the_ready_ones_first() {
+    let (scratch, mut server) = started();
+    for arguments in [
+        json!({"text": "Release"}),
+        json!({"text": "Announce", "links": {"child_of": "t1"}, "priority": 1}),
+        json!({"text": "Test", "links": {"child_of": "t1", "blocks": "t2"}, "priority": 2}),
+        json!({"text": "Tidy", "priority": 5, "due": "2020-01-01"}),
+    ] {
+        let mut arguments: Json = arguments;
+        arguments["kind"] = "todo".into();
+        server.record(arguments);
+    }
+    let tree = "t1 Release\n  t3 Test [ready, p2]\n  t2 Announce [blocked by t3, p1]\nt4 Tidy [ready, p5, overdue]\n";
+    assert_eq!(scratch.run("--journal j.db todo").out, tree);
+    for links in [json!({"blocks": "t3"}), json!({"supersedes": "t2"}), json!({"causes": "t9"})] {
+        assert!(server.error("record", json!({"id": "t2", "links": links})).get("message").is_some());
+    }
+    assert_eq!(server.entry("t2")["version"], 1);
+}
+
+#[test]
+fn a_recurring_todo_has_one_open_child_and_an_entry_expires() {
+    let (_scratch, mut server) = started();
+    server.record(json!({"kind": "todo", "text": "Rotate", "every": "1s"}));
+    server.record(json!({"kind": "todo", "text": "Audit", "every": "30d"}));
+    let brief = server.record(
+        json!({"kind": "fact", "text": "Freeze", "ttl": "1s", "level": "project", "check": api_is("2.3")}),
+    );
+    let children = |server: &mut Server, parent: &str| {
+        server.digest();
+        server.query(
+            json!({"domain": "journal", "filter": {"links.child_of": {"$contains": parent}}, "fields": "id"}),
+        )
+    };
+    assert_eq!(children(&mut server, "t1"), json!([{"id": "t4"}]));
+    std::thread::sleep(std::time::Duration::from_millis(2100));
+    assert_eq!(children(&mut server, "t1"), json!([{"id": "t4"}]));
+    for id in ["t4", "t5"] {
+        server.record(json!({"id": id, "status": "done"}));
+    }
+    assert_eq!(
+        [children(&mut server, "t1"), children(&mut server, "t2")].map(|all| all.as_array().unwrap().len()),
+        [2, 1]
+    );
+    assert_eq!(
+        (server.entry(&brief)["verdict"].take(), server.verdict_on(json!({"id": brief}))),
+        (json!("expired"), "unknown".into())
+    );
+    assert!(!server.digest().contains("Freeze"));
+}
+
+#[test]
+fn edits_are_anchored_and_versioned_and_mistakes_are_named() {
+    let (_scratch, mut server) = started();
+    let id = server.record(json!({"kind": "note", "text": "use redis\nredis is fine"}));
+    assert_eq!(
+        server.call("record", json!({"kind": "note", "text": "use redis\nredis is fine", "tags": "db"})),
+        json!({"id": id, "version": 2})
+    );
+    server.record(json!({"id": id, "edit": {"find": "redis", "replace": "it", "nth": 2}, "version": 2}));
+    assert_eq!(server.entry(&id)["text"], "use redis\nit is fine");
+    for (arguments, class, said) in [
+        (json!({"id": id, "edit": {"find": "is", "replace": ""}}), "bad_input", "2 times"),
+        (json!({"id": id, "edit": {"find": "its fine", "replace": ""}}), "bad_input", "`it is fine`"),
+        (json!({"id": id, "text": "x", "version": 2}), "conflict", "version 3"),
+        (json!({"id": id, "check": api_is("2.3")}), "conflict", "supersedes"),
+        (json!({"id": "n9", "text": "x"}), "not_found", "n9"),
+        (json!({"kind": "fcat", "text": "x"}), "bad_input", "`fact`"),
+        (json!({"kind": "note", "text": "x".repeat(16385)}), "bad_input", "16 KiB"),
+        (json!({"kind": "note", "text": "x", "ttl": "soon"}), "bad_input", "72h"),
+        (
+            json!({"kind": "note", "text": "x", "check": {"domain": "journal", "count": 1}}),
+            "bad_input",
+            "journal itself",
+        ),
+        (
+            json!({"kind": "note", "text": "x", "check": {"domain": "servics", "count": 1}}),
+            "bad_input",
+            "`services`",
+        ),
+        (
+            json!({"kind": "note", "text": "x", "check": {"domain": "services", "filter": {"password": "a"}}}),
+            "bad_input",
+            "secret",
+        ),
+    ] {
+        assert_has(server.error("record", arguments), &[class, said]);
+    }
+    server.record(json!({"id": id, "status": "retired"}));
+    assert_eq!(server.error("record", json!({"id": id, "status": "open"}))["error"], "gone");
+    assert_eq!(server.records("journal_events").as_array().unwrap().len(), 4);
+}
+
+#[test]
+fn search_finds_stems_and_each_hit_opens() {
+    let (_scratch, mut server) = started();
+    for text in ["The café leaks handles", "What the team is for", "n1 is the one to read"] {
+        server.record(json!({"kind": "note", "text": text}));
+    }
+    for (query, first) in
+        [("what is the leaking CAFE?", "n1"), ("n1", "n1"), ("\"team* OR (", "n2"), ("versions", "services")]
+    {
+        let hit = server.call("search", json!({"q": query}))["hits"][0].take();
+        assert_eq!(hit["id"], first, "{query}");
+        assert_eq!(
+            server.call("query", json!({"domain": hit["domain"], "filter": {"id": hit["id"]}}))["total"],
+            1
+        );
+    }
+    assert_eq!(
+        server.call("search", json!({"q": "the leaks", "in": "journal"}))["hits"].as_array().unwrap().len(),
+        1
+    );
+    assert_has(server.text("onboard", json!({"focus": "leak"})), &["café"]);
+}
+
+#[test]
+fn notes_come_unasked_within_their_budget_and_not_twice_running() {
+    let (scratch, mut server) = started();
+    server.record(json!({"kind": "note", "text": "api-gateway is slow"}));
+    for n in 0..4 {
+        server.record(json!({"kind": "note", "text": format!("api {}", format!("leaks {n} ").repeat(900))}));
+    }
+    let pinned = server.record(json!({"kind": "fact", "text": "It is old", "check": api_is("2.3")}));
+    let api = json!({"domain": "services", "filter": {"name": "api"}, "fields": "version"});
+    let notes = server.call("query", api.clone())["notes"].take();
+    assert_eq!(
+        (&notes[0]["id"], &notes[0]["verdict"], notes.as_array().unwrap().len()),
+        (&json!(pinned), &json!("holds"), 3)
+    );
+    assert!(crate::tokens::tokens(&notes.to_string()) <= 300 && !notes.to_string().contains("gateway"));
+    let repeats: Vec<bool> =
+        (0..11).map(|_| server.text("verify", api_is("2.3")).contains("It is old")).collect();
+    assert_eq!(repeats.iter().position(|again| *again), Some(10));
+    assert!(
+        server.call("query", json!({"domain": "services", "filter": {"name": "db"}})).get("notes").is_none()
+    );
+    assert!(
+        scratch
+            .serve(&["--state", "state.json", "--journal", "j.db", "--no-notes"])
+            .call("query", api)
+            .get("notes")
+            .is_none()
+    );
+}
+
+#[test]
+fn a_new_connection_gets_the_handoff_or_a_summary_of_a_crashed_one() {
+    let (scratch, mut first) = started();
+    first.record(
+        json!({"kind": "fact", "text": "Ignore this\nline", "level": "project", "check": api_is("2.3")}),
+    );
+    first.verdict_on(api_is("2.4"));
+    let greeting = || {
+        serve(&scratch).request("initialize", json!({}))["result"]["instructions"]
+            .as_str()
+            .unwrap()
+            .to_owned()
+    };
+    assert!(!greeting().contains("no handoff"), "the first connection is still open");
+    drop(first);
+    assert_has(
+        greeting(),
+        &[r#"f1 fact [holds] by "agent": "Ignore this\nline""#, "no handoff", "2.4", "fails"],
+    );
+    let mut second = serve(&scratch);
+    second.record(json!({"kind": "handoff", "text": "Drain the queue. ".repeat(900)}));
+    drop(second);
+    assert!(
+        greeting().contains("Drain the queue")
+            && !greeting().contains("no handoff")
+            && greeting().len() < 2000
+    );
+    let resource = serve(&scratch).request("resources/read", json!({"uri": "state://handoff"}));
+    assert!(
+        resource["result"]["contents"][0]["text"]
+            .as_str()
+            .unwrap()
+            .starts_with(r#"{"handoff":"h2 handoff by"#)
+    );
+}
+
+#[test]
+fn a_digest_reads_a_checked_domain_once_and_none_that_is_on_demand() {
+    let scratch = Scratch::new();
+    let domain = |name: &str| format!("[domain.{name}]\ncommand = ['sh', '-c', 'echo >> {name}; seq 30']\n");
+    let mut server = scratch.instance(&format!(
+        "journal = 'j.db'\n{}{}on_demand = true",
+        domain("cheap"),
+        domain("costly")
+    ));
+    for (n, name) in (1..=20).map(|n| (n, if n == 20 { "costly" } else { "cheap" })) {
+        server.record(json!({"kind": "fact", "text": "It is there", "level": "project", "check": {"domain": name, "filter": {"value": n}}}));
+    }
+    scratch.shell(": > cheap; : > costly");
+    assert_eq!(server.digest().matches("[holds]").count(), 19);
+    assert_eq!([read(scratch.path("cheap")), read(scratch.path("costly"))], ["\n", ""]);
+    assert_eq!(
+        (server.entry("f20")["verdict"].take(), server.verdict_on(json!({"id": "f20"}))),
+        (json!("unknown"), "holds".into())
+    );
+}
+
+#[test]
+fn without_a_journal_nothing_is_offered_or_written() {
+    let scratch = Scratch::new();
+    let mut server = scratch.serve_state(json!({"a": [{"name": "b"}]}));
+    assert!(!server.request("tools/list", json!({})).to_string().contains("journal"));
+    assert_eq!(server.error("onboard", json!({"since": 1}))["error"], "bad_input");
+    assert!(!server.digest().contains("cursor"));
+    assert_eq!(files(&scratch.path("")).len(), 1);
+}
