@@ -54,10 +54,13 @@ impl Drop for Client {
     }
 }
 
+fn service(n: usize) -> String {
+    format!("svc{:03}", n % SERVICES)
+}
+
 fn text(n: usize) -> String {
-    let (service, trouble) =
-        (n % SERVICES, ["leaks handles", "restarts nightly", "needs a warm cache", "times out"][n % 4]);
-    format!("svc{service:03} {trouble}, see ticket tk{n:06}")
+    let trouble = ["leaks handles", "restarts nightly", "needs a warm cache", "times out"][n % 4];
+    format!("{} {trouble}, see ticket tk{n:06}", service(n))
 }
 
 /// Every tenth entry is a fact with a check.
@@ -67,7 +70,8 @@ fn generate(dir: &Path) -> std::io::Result<()> {
     for n in 1..=ENTRIES {
         let mut data = json!({"kind": "fact", "text": text(n)});
         if n % 10 == 0 {
-            data["check"] = json!({"domain": "services", "filter": {"name": format!("svc{:03}", n / 10 % SERVICES)}, "expect": {"up": true}});
+            data["check"] =
+                json!({"domain": "services", "filter": {"name": service(n / 10)}, "expect": {"up": true}});
         }
         ours += &format!(
             "{}\n",
@@ -78,7 +82,7 @@ fn generate(dir: &Path) -> std::io::Result<()> {
             json!({"type": "entity", "name": format!("f{n}"), "entityType": "fact", "observations": [text(n)]})
         );
     }
-    let services: Json = (0..SERVICES).map(|n| json!({"name": format!("svc{n:03}"), "up": true})).collect();
+    let services: Json = (0..SERVICES).map(|n| json!({"name": service(n), "up": true})).collect();
     std::fs::write(dir.join("services.json"), services.to_string())?;
     std::fs::write(
         dir.join("state-rag.toml"),
@@ -86,6 +90,23 @@ fn generate(dir: &Path) -> std::io::Result<()> {
     )?;
     std::fs::write(dir.join("ours.jsonl"), ours)?;
     std::fs::write(dir.join("theirs.jsonl"), theirs)
+}
+
+/// Our call and the peer's, for the entry with this number.
+type Calls = fn(usize) -> [(&'static str, Json); 2];
+/// What both replies must have in them.
+type Expected = fn(usize) -> String;
+
+fn lookup(n: usize) -> [(&'static str, Json); 2] {
+    let id = format!("f{n}");
+    [
+        ("state_query", json!({"domain": "journal", "filter": {"id": id}})),
+        ("open_nodes", json!({"names": [id]})),
+    ]
+}
+
+fn search(words: String) -> [(&'static str, Json); 2] {
+    [("state_search", json!({"q": words, "in": "journal"})), ("search_nodes", json!({"query": words}))]
 }
 
 fn median(mut times: Vec<Duration>) -> f64 {
@@ -117,23 +138,11 @@ fn main() -> std::io::Result<()> {
     );
     let mut ours = Client::start(Command::new(BINARY).args(["--config", "state-rag.toml"]).current_dir(dir));
 
-    type Calls = fn(usize) -> [(&'static str, Json); 2];
-    let search = |words: String| {
-        [("state_search", json!({"q": words, "in": "journal"})), ("search_nodes", json!({"query": words}))]
-    };
-    let lookup: Calls = |n| {
-        [
-            ("state_query", json!({"domain": "journal", "filter": {"id": format!("f{n}")}})),
-            ("open_nodes", json!({"names": [format!("f{n}")]})),
-        ]
-    };
-    let works: [(&str, &dyn Fn(usize) -> _, fn(usize) -> String); 4] = [
-        ("lookup by id", &lookup, text),
-        ("search, 1 match", &|n| search(format!("tk{n:06}")), text),
-        ("search, 100 matches", &|n| search(format!("svc{:03}", n % SERVICES)), |n| {
-            format!("svc{:03}", n % SERVICES)
-        }),
-        ("search, 25,000 matches", &|_| search("nightly".into()), |_| "nightly".into()),
+    let works: [(&str, Calls, Expected); 4] = [
+        ("lookup by id", lookup, text),
+        ("search, 1 match", |n| search(format!("tk{n:06}")), text),
+        ("search, 100 matches", |n| search(service(n)), service),
+        ("search, 25,000 matches", |_| search("nightly".into()), |_| "nightly".into()),
     ];
     for (work, calls, expected) in works {
         let round = |round: usize| {

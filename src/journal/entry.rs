@@ -80,9 +80,8 @@ pub(crate) struct Entry {
     pub every: Option<String>,
     /// Of a recurring todo's child: which period it is for.
     pub period: Option<u64>,
-    /// A todo whose check failed when it was written, so that its holding shows the work to be done.
-    #[serde(default)]
-    pub closes_itself: bool,
+    /// Where a todo's check failed when it was written. Its holding there shows the work to be done.
+    pub failed_at: Option<String>,
 }
 
 impl Entry {
@@ -112,7 +111,7 @@ impl Entry {
     /// Without what it lacks.
     pub fn to_json(&self) -> Json {
         let mut fields = json!(self);
-        let is_empty = |value: &Json| [Json::Null, false.into(), json!([]), json!({})].contains(value);
+        let is_empty = |value: &Json| [Json::Null, json!([]), json!({})].contains(value);
         fields.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !is_empty(value)));
         fields
     }

@@ -62,3 +62,15 @@ proptest! {
         prop_assert!(found.is_empty() || query.contains(char::is_alphabetic));
     }
 }
+
+#[test]
+fn an_old_entry_with_a_rare_word_comes_before_a_thousand_with_a_common_one() {
+    let dir = tempfile::tempdir().unwrap();
+    let store = SqliteStore::new(&dir.path().join("j.db")).unwrap();
+    let mut journal = store.begin(Access::Write).unwrap();
+    for text in ["rare other", "rare common"].into_iter().chain(["common word"; 1100]) {
+        journal.create(super::EntryKind::Note, "t", json!({"text": text})).unwrap();
+    }
+    let found = journal.search(&["common".into(), "rare".into()], 3).unwrap();
+    assert_eq!(found.iter().map(|entry| entry.id.as_str()).collect::<Vec<_>>(), ["n2", "n1", "n1102"]);
+}

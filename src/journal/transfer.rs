@@ -60,7 +60,7 @@ pub(crate) fn import(store: &dyn Store, input: impl BufRead) -> Result<u64, Erro
     journal.commit().map(|()| count)
 }
 
-/// Blanks an entry's text in every version of it, and in the children that a recurring todo copied it to.
+/// Blanks an entry's text and tags in every version of it, and in the children that a recurring todo copied it to.
 pub(crate) fn purge(store: &dyn Store, id: &str, by: &str) -> Result<(), Error> {
     let mut journal = store.begin(Access::Write)?;
     let copies = journal.linking(Verb::ChildOf, id)?.into_iter().filter(|child| child.period.is_some());
@@ -70,13 +70,12 @@ pub(crate) fn purge(store: &dyn Store, id: &str, by: &str) -> Result<(), Error> 
             subject: Some(&entry.id),
             ..Events::default()
         };
-        for mut event in
-            journal.some_events(own, usize::MAX)?.into_iter().filter(|event| event.data.get("text").is_some())
-        {
-            event.data["text"] = BLANK.into();
+        for mut event in journal.some_events(own, usize::MAX)? {
+            event.data.get_mut("text").into_iter().for_each(|text| *text = BLANK.into());
+            event.data.get_mut("tags").into_iter().for_each(|tags| *tags = json!([]));
             journal.put_event(&event)?;
         }
-        entry.text = BLANK.into();
+        (entry.text, entry.tags) = (BLANK.into(), Vec::new());
         journal.put_entry(&entry)?;
         journal.apply(Event::new(EventType::Purged, &entry.id, by, json!({})))?;
     }

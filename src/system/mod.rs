@@ -85,7 +85,7 @@ pub(crate) struct Call<'a> {
 }
 
 pub(crate) enum Reply {
-    Digest(Digest, Budget),
+    Digest(Box<Digest>, Budget),
     Json(Json),
 }
 

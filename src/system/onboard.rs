@@ -25,7 +25,9 @@ pub(super) struct Sample {
 
 pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Result<Reply, Error> {
     let budget = arguments.whole("budget").map_or(call.budget, Budget::tokens);
-    let snapshot = Snapshot::new(system, call.cancel).reusing();
+    let snapshot = Snapshot::new(system, call.cancel);
+    // An older reading would hide what has changed.
+    let snapshot = if arguments.get("since").is_some() { snapshot } else { snapshot.reusing() };
     let catalogue = snapshot.catalogue();
     let (report, samples) = std::thread::scope(|scope| {
         let report = scope.spawn(|| Report::of(&snapshot, Scope::Usual));
@@ -43,13 +45,11 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
     if catalogue.failures.is_empty() {
         unknown.extend(dangling_policies(&snapshot, &catalogue.entries));
     }
-    unknown.extend(upkeep.err().map(|error| error.to_string()));
+    unknown.extend(upkeep.as_ref().err().map(Error::to_string));
     if let Some(cursor) = arguments.whole("since") {
-        let journal = Some(memory::since(&snapshot, system.memory()?, cursor as u64)?);
-        return Ok(Reply::Digest(
-            Digest { unknown, summary: summary(&report), journal, ..Digest::default() },
-            budget,
-        ));
+        let journal = Some(memory::since(&snapshot, system.memory()?, cursor as u64, &upkeep?)?);
+        let digest = Digest { unknown, summary: summary(&report), journal, ..Digest::default() };
+        return Ok(Reply::Digest(Box::new(digest), budget));
     }
     let briefing = system
         .memory
@@ -73,7 +73,7 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
         last_decision: decision.flatten().or_else(|| resources::last_decision(&snapshot)),
         journal,
     };
-    Ok(Reply::Digest(digest, budget))
+    Ok(Reply::Digest(Box::new(digest), budget))
 }
 
 fn samples(snapshot: &Snapshot<'_>, entries: &[(String, Entry<'_>)], budget: Budget) -> Vec<Sample> {

@@ -30,7 +30,7 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
     };
     // The verdict does not rest on the journal, so a fault in it is only told.
     let start = memory::upkeep(&snapshot, &mut report)
-        .map_or_else(|error| json!({"journal_error": error.to_json()["message"]}), |()| json!({}));
+        .map_or_else(|error| json!({"journal_error": error.to_json()["message"]}), |_| json!({}));
     let mut reply = reply(&report, start, &filter, arguments, call.budget);
     memory::attach(&snapshot, call, &mut reply, |reply, touched| {
         let items = reply["drift"].as_array().into_iter().flatten();

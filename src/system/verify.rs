@@ -20,6 +20,7 @@ const FAILURES: usize = 5;
 
 pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Result<Json, Error> {
     let written = arguments.get("claims").and_then(Json::as_array);
+    let mut stale_because = None;
     let claims = match (arguments.text("id"), written) {
         (None, None) => vec![arguments.claim()?],
         (None, Some(written)) => batch(written, arguments)?,
@@ -29,7 +30,10 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
             return Err(Error::bad_input("give `id` or a claim, not both"));
         }
         (Some(id), _) => match memory::claim_of(&Snapshot::new(system, call.cancel), system.memory()?, id)? {
-            Ok(check) => vec![arguments::claim(check)?],
+            Ok((check, cause)) => {
+                stale_because = cause;
+                vec![arguments::claim(check)?]
+            }
             Err(reason) => return Ok(json!({"holds": false, "verdict": Verdict::Unknown, "reason": reason})),
         },
     };
@@ -69,6 +73,10 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
         Some(written) => batch_reply(&judgements, written, call.budget),
         None => single_reply(&judgements[0], &claims[0], call.budget),
     };
+    if let Some(cause) = stale_because {
+        (reply["stale"], reply["hint"]) =
+            (true.into(), format!("it rests on {cause}, whose check fails").into());
+    }
     memory::attach(&snapshot, call, &mut reply, |reply, touched| {
         for (at, claim) in claims.iter().enumerate() {
             let records = &reply["results"].get(at).unwrap_or(reply)["actual"];

@@ -21,6 +21,9 @@ fn a_returning_agent_pays_only_for_what_moved() {
     let news = server.text("onboard", since);
     assert_has(&news, &[r#"changed services api: version "2.3" -> "2.4""#, "created n1 note"]);
     assert_has(server.text("onboard", json!({"since": cursor(&news)})), &["nothing new"]);
+    scratch.write("state.json", json!({"services": [{"name": "api"}, {"was": "db"}], "log": ["no key"]}));
+    let news = server.text("onboard", json!({"since": cursor(&news)}));
+    assert!(news.contains("(not compared: log)") && !news.contains("removed"), "{news}");
     assert_eq!(server.error("onboard", json!({"since": 999}))["error"], "bad_input");
     let stored =
         [std::fs::read(scratch.path("j.db")).unwrap(), std::fs::read(scratch.path("j.db-wal")).unwrap()]

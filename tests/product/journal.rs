@@ -59,6 +59,7 @@ fn a_fact_goes_stale_with_its_decisions_but_an_outage_only_makes_it_unknown() {
     );
     assert_eq!(server.call("reconcile", json!({"domain": "journal"}))["verdict"], "unknown");
     assert!(!server.digest().contains("stale"));
+    assert_eq!(server.absent("journal", json!({"stale": true})), "unknown");
 
     deploy(&scratch, "2.4");
     assert_eq!(server.verdict_on(json!({"id": fact})), "fails");
@@ -91,6 +92,9 @@ fn a_todo_closes_only_when_the_system_shows_that_the_work_was_done() {
         assert_eq!(server.entry(&upgrade)["status"], "open");
     }
     deploy(&scratch, "2.4");
+    scratch.shell("mkdir staging; cp state.json staging");
+    scratch.run("--journal j.db --state staging/state.json onboard");
+    assert_eq!(server.entry(&upgrade)["status"], "open");
     server.call("reconcile", json!({}));
     assert_eq!(
         [server.entry(&upgrade)["status"].take(), server.entry(&idle)["status"].take()],
@@ -190,6 +194,28 @@ fn edits_are_anchored_and_versioned_and_mistakes_are_named() {
     server.record(json!({"id": id, "status": "retired"}));
     assert_eq!(server.error("record", json!({"id": id, "status": "open"}))["error"], "gone");
     assert_eq!(server.records("journal_events").as_array().unwrap().len(), 4);
+}
+
+#[test]
+fn what_is_said_again_in_another_place_is_a_new_entry_and_a_long_one_is_read_in_parts() {
+    let (_scratch, mut server) = started();
+    let ids = ["green", "down", "green", "green"]
+        .map(|text| server.record(json!({"kind": "handoff", "text": text})));
+    assert_eq!(ids, ["h1", "h2", "h3", "h3"]);
+    let ids = ["h1", "h2", "h1"]
+        .map(|id| server.record(json!({"kind": "todo", "text": "Test", "links": {"child_of": id}})));
+    assert_eq!(ids, ["t4", "t5", "t4"]);
+    let text = "東京 and 1 more; ".repeat(800);
+    let id = server.record(json!({"kind": "note", "text": text}));
+    let part = |n| {
+        let field = format!("part.{n}");
+        server.query(json!({"domain": "journal", "filter": {"id": id}, "fields": field}))[0][&field]
+            .as_str()
+            .unwrap()
+            .to_owned()
+    };
+    assert_eq!((1..=7).map(part).collect::<String>(), text);
+    assert_eq!(server.entry(&id)["parts"], 7);
 }
 
 #[test]

@@ -94,18 +94,20 @@ fn a_write_that_cannot_be_stored_is_refused_and_the_rest_is_kept() {
 }
 
 #[test]
-fn a_journal_that_is_removed_is_not_written_to_in_secret() {
+fn a_journal_that_is_moved_away_is_refused_until_it_is_back() {
     let (scratch, mut server) = started();
     server.record(json!({"kind": "note", "text": "first"}));
-    scratch.shell("rm j.db*");
-    server.record(json!({"kind": "note", "text": "second"}));
-    assert_eq!(scratch.run("--journal j.db verify journal text=second").code, 0);
+    scratch.shell("mv j.db moved.db");
+    assert_has(server.error("record", json!({"kind": "note", "text": "second"})), &["its file is gone"]);
+    scratch.shell("mv moved.db j.db");
+    assert_eq!(server.record(json!({"kind": "note", "text": "second"})), "n2");
 }
 
 #[test]
 fn purging_leaves_no_trace_in_the_file() {
     let (scratch, mut server) = started();
-    let id = server.record(json!({"kind": "todo", "text": "Rotate swordfish", "every": "1d"}));
+    let id = server
+        .record(json!({"kind": "todo", "text": "Rotate swordfish", "every": "1d", "tags": "swordfish"}));
     server.digest();
     server.record(json!({"id": id, "edit": {"find": "Rotate", "replace": "Change"}}));
     assert_eq!(scratch.run(&format!("--journal j.db journal purge {id}")).code, 0);
@@ -147,7 +149,7 @@ fn a_journal_of_format_1_opens_whole() {
     assert_eq!(scratch.run("--journal j.db journal export").out, export);
     assert_eq!(scratch.pipe(&["--journal", "again.db", "journal", "import"], export.as_bytes()).code, 0);
     let [mut server, mut again] = ["j.db", "again.db"].map(|name| scratch.serve(&["--journal", name]));
-    for (domain, count) in [("journal", 8), ("journal_events", 11), ("changes", 2), ("runs", 1)] {
+    for (domain, count) in [("journal", 8), ("journal_events", 11), ("changes", 3), ("runs", 1)] {
         let records = server.records(domain);
         assert_eq!(
             (records.as_array().unwrap().len(), &records),

@@ -4,6 +4,7 @@ mod transaction;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -44,6 +45,7 @@ pub(crate) struct SqliteStore {
     path: PathBuf,
     /// With the file that each is open on.
     idle: Arc<Mutex<Vec<(Connection, Stamp)>>>,
+    was_opened: Arc<AtomicBool>,
 }
 
 impl SqliteStore {
@@ -51,7 +53,7 @@ impl SqliteStore {
     pub fn new(path: &Path) -> Result<Self, Error> {
         let path = std::path::absolute(path)?;
         check_header(&path)?;
-        Ok(Self { path, idle: Arc::default() })
+        Ok(Self { path, idle: Arc::default(), was_opened: Arc::default() })
     }
 
     fn failed(&self, cause: impl std::fmt::Display) -> Error {
@@ -59,8 +61,12 @@ impl SqliteStore {
     }
 
     fn connection(&self) -> Result<(Connection, Stamp), Error> {
-        let now = Stamp::of(&self.path).ok();
         let mut idle = lock(&self.idle);
+        let now = Stamp::of(&self.path).ok();
+        // A new file would take over the write-ahead log of the one that was moved, and its entries with it.
+        if now.is_none() && self.was_opened.load(Ordering::Relaxed) {
+            return Err(self.failed("its file is gone; put it back, or restart the server for a new one"));
+        }
         // A write to a file that was removed or replaced would be acknowledged, and lost.
         idle.retain(|(_, opened)| now.as_ref().is_some_and(|now| now.is_same_file(opened)));
         idle.pop().map_or_else(|| self.connect(now.is_none()), Ok).map_err(|error| self.failed(error))
@@ -69,6 +75,11 @@ impl SqliteStore {
     fn connect(&self, is_new: bool) -> Result<(Connection, Stamp), Error> {
         if is_new {
             make_folder(&self.path)?;
+            let mut options = std::fs::OpenOptions::new();
+            // It will hold copies of records that others may not be allowed to read.
+            #[cfg(unix)]
+            std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+            options.create(true).append(true).open(&self.path)?;
         }
         let connection = Connection::open(&self.path).map_err(Error::new)?;
         let start = Instant::now();
@@ -85,6 +96,7 @@ impl SqliteStore {
             }
         };
         check_format(version.0, version.1)?;
+        self.was_opened.store(true, Ordering::Relaxed);
         Ok((connection, Stamp::of(&self.path)?))
     }
 }

@@ -1,7 +1,7 @@
 //! The journal's reads and writes in SQL.
 
 use rusqlite::types::Value as Sql;
-use rusqlite::{Connection, Row, params, params_from_iter};
+use rusqlite::{Connection, OptionalExtension, Row, params, params_from_iter};
 
 use super::SqliteStore;
 use crate::journal::{Entries, Entry, Event, Events, Transaction, search};
@@ -9,6 +9,8 @@ use crate::provider::file::Stamp;
 use crate::provider::lock;
 use crate::state::Error;
 
+/// A word that more entries have is common.
+const SCORED: i64 = 1000;
 const IDLE_KEPT: usize = 4;
 
 pub(super) struct Open {
@@ -99,6 +101,26 @@ impl Open {
             let mut rows = statement.query(params_from_iter(parameters))?;
             while rows.next()?.map(read).transpose()?.is_some_and(&mut *visit) {}
             Ok(())
+        })
+    }
+
+    /// The number of the newest entry with any of `phrases` that is too old to be scored.
+    fn nth_newest(&self, phrases: &[String]) -> Result<Option<i64>, Error> {
+        let sql = "SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT 1 OFFSET ?";
+        self.with(|connection| {
+            connection
+                .prepare_cached(sql)?
+                .query_row((search::any_of(phrases), SCORED), |row| row.get(0))
+                .optional()
+        })
+    }
+
+    fn best(&self, query: String, after: i64, limit: usize) -> Result<Vec<Entry>, Error> {
+        let sql = "SELECT body FROM (SELECT rowid AS found, rank FROM words WHERE words MATCH ? AND rowid > ?
+            ORDER BY rank, rowid DESC LIMIT ?) JOIN entries ON number = found ORDER BY rank, found DESC";
+        let parameters = (query, after, i64::try_from(limit).unwrap_or(-1));
+        self.with(|connection| {
+            connection.prepare_cached(sql)?.query_map(parameters, |row| parsed(row, 0))?.collect()
         })
     }
 
@@ -194,16 +216,25 @@ impl Transaction for Open {
         self.count("entries", Clause::of_entries(which))
     }
 
+    /// Scoring every entry that has a common word would take long and tell little. So the entries with a rarer word
+    /// come first, and of the others only the newest are scored.
     fn search(&self, phrases: &[String], limit: usize) -> Result<Vec<Entry>, Error> {
-        let sql = "SELECT body FROM (SELECT rowid AS found, rank FROM words WHERE words MATCH ? ORDER BY rank, rowid DESC LIMIT ?)
-            JOIN entries ON number = found ORDER BY rank, found DESC";
-        let (parameters, mut found) =
-            ([search::any_of(phrases).into(), i64::try_from(limit).unwrap_or(-1).into()], Vec::new());
-        if !phrases.is_empty() {
-            self.each(sql, &parameters, |row| parsed(row, 0), &mut |entry| {
-                found.push(entry);
-                true
-            })?;
+        let (mut rare, mut common) = (Vec::new(), Vec::new());
+        for phrase in phrases {
+            let is_common = self.nth_newest(std::slice::from_ref(phrase))?.is_some();
+            if is_common { common.push(phrase.clone()) } else { rare.push(phrase.clone()) }
+        }
+        let mut found = Vec::new();
+        if !rare.is_empty() {
+            let all =
+                if common.is_empty() { String::new() } else { format!(" AND ({})", search::any_of(phrases)) };
+            found = self.best(format!("({}){all}", search::any_of(&rare)), 0, limit)?;
+        }
+        if !common.is_empty() && found.len() < limit {
+            let mut more =
+                self.best(search::any_of(&common), self.nth_newest(&common)?.unwrap_or(0), limit)?;
+            more.retain(|entry| found.iter().all(|known| known.id != entry.id));
+            found.extend(more.into_iter().take(limit - found.len()));
         }
         Ok(found)
     }

@@ -10,7 +10,7 @@ use crate::digest::grid::cell;
 use crate::journal::{
     Entries, Entry, EntryKind, Event, EventType, Events, Level, Status, Transaction, search,
 };
-use crate::state::text::clip;
+use crate::state::text::{clip, one_line};
 use crate::state::{Cancel, Error, Json};
 use crate::system::System;
 use crate::system::snapshot::Snapshot;
@@ -94,6 +94,7 @@ pub(in crate::system) fn since(
     snapshot: &Snapshot<'_>,
     memory: &Memory,
     cursor: u64,
+    uncompared: &[String],
 ) -> Result<Briefing, Error> {
     let journal = memory.read()?;
     let journal = journal.as_ref();
@@ -127,7 +128,12 @@ pub(in crate::system) fn since(
         0 => format!("since {cursor}: nothing new"),
         _ => format!("since {cursor}:"),
     };
-    let lines = journal.some_events(which, MOST_NEWS)?.into_iter().map(line).collect::<Result<_, Error>>()?;
+    let names = one_line(&clip(&uncompared.join(", "), 50)).into_owned();
+    let heading = if uncompared.is_empty() { heading } else { format!("{heading} (not compared: {names})") };
+    // A flood of changed records must not bury the entries and the drift.
+    let mut events = journal.some_events(which, MOST_NEWS * 200)?;
+    events.sort_by_key(|event| event.kind == EventType::Change && event.subject != super::changes::DRIFT);
+    let lines = events.into_iter().take(MOST_NEWS).map(line).collect::<Result<_, Error>>()?;
     Ok(Briefing {
         heading,
         lines,

@@ -17,7 +17,7 @@ use crate::system::snapshot::Snapshot;
 
 const MOST_RECORDS: usize = 10_000;
 /// The `domain` of a change in the drift.
-const DRIFT: &str = "drift";
+pub(super) const DRIFT: &str = "drift";
 const FIRST_SEEN: &str = "first_seen";
 
 /// One domain as it is now.
@@ -33,15 +33,33 @@ struct Sighting {
 }
 
 /// Moves the todos on, notes what has changed, and gives each drift item its `first_seen`.
-pub(in crate::system) fn upkeep(snapshot: &Snapshot<'_>, report: &mut Report<'_>) -> Result<(), Error> {
-    let Some(memory) = &snapshot.system.memory else { return Ok(()) };
-    let catalogue = snapshot.catalogue();
+///
+/// Gives the domains that could have changed unnoticed: those with no key, too many records, or no baseline.
+pub(in crate::system) fn upkeep(
+    snapshot: &Snapshot<'_>,
+    report: &mut Report<'_>,
+) -> Result<Vec<String>, Error> {
+    let Some(memory) = &snapshot.system.memory else { return Ok(Vec::new()) };
+    let mut tracked = snapshot.catalogue().entries;
+    tracked.retain(|(_, Entry { domain, origin })| match origin {
+        Origin::Source(..) => !domain.untracked && !domain.on_demand && !domain.open_ended,
+        origin => matches!(origin, Origin::Journal(super::Table::Runs)) && !memory.runs.is_empty(),
+    });
     let mut sightings: Vec<Sighting> =
-        side_by_side(&catalogue.entries, |(name, entry)| sight(snapshot, name, entry))
-            .into_iter()
-            .flatten()
-            .collect();
+        side_by_side(&tracked, |(name, entry)| sight(snapshot, name, entry)).into_iter().flatten().collect();
     let journal = memory.read()?;
+    let has_baseline = |one: &&Sighting| {
+        journal
+            .count_events(&Events {
+                types: &[EventType::Baseline],
+                subject: Some(&one.subject),
+                ..Events::default()
+            })
+            .is_ok_and(|count| count > 0)
+    };
+    let compared: IndexSet<&String> = sightings.iter().filter(has_baseline).map(|one| &one.domain).collect();
+    let uncompared =
+        tracked.iter().map(|(name, _)| name).filter(|name| !compared.contains(name)).cloned().collect();
     let stale =
         verdicts::assess(snapshot, journal.as_ref(), &verdicts::checked(snapshot, journal.as_ref())?)?;
     drop(journal);
@@ -63,18 +81,11 @@ pub(in crate::system) fn upkeep(snapshot: &Snapshot<'_>, report: &mut Report<'_>
             baselines.get(&drift_subject(&drift.domain)).and_then(|items| items.get(&drift_key(drift)));
         drift.first_seen = seen.and_then(|item| item[FIRST_SEEN].as_str()).map(str::to_owned);
     }
-    Ok(())
+    Ok(uncompared)
 }
 
 fn sight(snapshot: &Snapshot<'_>, name: &str, entry: &Entry<'_>) -> Option<Sighting> {
     let domain = entry.domain;
-    if !matches!(entry.origin, Origin::Source(..))
-        || domain.untracked
-        || domain.on_demand
-        || domain.open_ended
-    {
-        return None;
-    }
     let volatile = Cursor::new(domain.volatile.iter().map(|path| ((), path.as_str())));
     let (mut groups, mut count, mut keyless, mut unreadable) =
         (IndexMap::<String, Vec<Record>>::new(), 0, false, false);
@@ -114,9 +125,9 @@ fn sight(snapshot: &Snapshot<'_>, name: &str, entry: &Entry<'_>) -> Option<Sight
     };
     (count <= MOST_RECORDS && !is_reused && !(keyless && groups.is_empty())).then(|| Sighting {
         domain: name.to_owned(),
-        subject: format!("{} in {}", snapshot.qualified(entry), evidence.source),
+        subject: format!("{}: {}", snapshot.place(entry), evidence.source),
         records: groups.into_iter().map(|(key, group)| (key, fields(group))).collect(),
-        is_partial: evidence.gap.is_some() || unreadable,
+        is_partial: evidence.gap.is_some() || unreadable || keyless,
     })
 }
 

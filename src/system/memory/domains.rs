@@ -13,6 +13,8 @@ use crate::system::snapshot::Snapshot;
 pub(in crate::system) const QUALIFIER: &str = "journal";
 /// The fields that take a check to work out.
 const JUDGED: [&str; 2] = ["verdict", "stale"];
+/// In bytes.
+const PART: usize = 2500;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Table {
@@ -27,7 +29,7 @@ pub(super) fn all() -> Vec<(Domain, Table)> {
         streamed: true,
         ..Domain::new(name).description(about).key([key]).fields(fields.split(' '))
     };
-    let entry = "id kind text status verdict stale by at version check level tags links priority ttl expires due every";
+    let entry = "id kind text status verdict stale by at version check level tags links priority ttl expires due every parts part";
     vec![
         (domain(QUALIFIER, "Facts, decisions, todos, handoffs and notes", "id", entry), Table::Entries),
         (
@@ -121,11 +123,20 @@ fn entries(
     let (mut failure, mut opened) = (None, None);
     let mut visit = |entry: Entry| {
         let mut fields = record(&shown(&entry));
+        if entry.text.len() > PART {
+            fields.set("parts", entry.text.len().div_ceil(PART));
+        }
+        if hints.names("part") {
+            fields.set("part", parts(&entry.text));
+        }
         // No source is read for an entry that the filter leaves out anyway.
         if is_judged && unjudged.matches(&fields) != Truth::No {
             fields.set("verdict", snapshot.standing(&entry));
             if snapshot.stale_because(journal, &entry)?.is_some() {
                 fields.set("stale", true);
+            } else if hints.names("stale") && snapshot.may_be_stale(journal, &entry)? {
+                // Otherwise an outage would prove that nothing is stale.
+                fields.set("stale", Value::unreadable("a check that it rests on is unknown"));
             }
         } else {
             deadline.check()?;
@@ -140,12 +151,20 @@ fn entries(
     failure.map_or_else(|| journal.count_entries(&which), Err)
 }
 
+/// A text by numbered parts, since the whole of a long one fits no reply.
+fn parts(text: &str) -> Record {
+    let end = |number: usize| text.floor_char_boundary(number * PART);
+    (1..=text.len().div_ceil(PART))
+        .map(|number| (number.to_string(), text[end(number - 1)..end(number)].into()))
+        .collect()
+}
+
 /// Without what only the journal itself needs.
 fn shown(entry: &Entry) -> Json {
     let mut fields = entry.to_json();
     fields
         .as_object_mut()
         .into_iter()
-        .for_each(|all| all.retain(|name, _| !["seq", "period", "closes_itself"].contains(&name.as_str())));
+        .for_each(|all| all.retain(|name, _| !["seq", "period", "failed_at"].contains(&name.as_str())));
     fields
 }

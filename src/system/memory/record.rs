@@ -95,7 +95,7 @@ impl Write<'_> {
                 return Err(refusal("it is not done, because its check does not hold", judgement));
             }
             (Some(judgement), EntryKind::Todo) if judgement.verdict == Verdict::Fails => {
-                fields["closes_itself"] = true.into()
+                fields["failed_at"] = check.as_ref().and_then(|check| self.snapshot.place_of(check)).into()
             }
             _ => {}
         }
@@ -103,9 +103,18 @@ impl Write<'_> {
         let fingerprint = Entry::fingerprint(kind, &text, check.as_ref());
         let twins = journal.some_entries(
             Entries { fingerprint: Some(&fingerprint), newest_first: true, ..Entries::open() },
-            1,
+            usize::MAX,
         )?;
-        let entry = match twins.into_iter().next() {
+        let last_handoff = journal.newest(EntryKind::Handoff)?;
+        // A handoff that is said again after another is news, and so is the same todo under another parent.
+        let is_same = |twin: &Entry| match (kind, fields["links"].get("child_of")) {
+            (EntryKind::Handoff, _) => last_handoff.as_ref() == Some(twin),
+            (_, Some(parents)) => {
+                twin.linked(Verb::ChildOf).is_empty() || *parents == json!(twin.linked(Verb::ChildOf))
+            }
+            _ => true,
+        };
+        let entry = match twins.into_iter().find(is_same) {
             // What else was given is not lost.
             Some(twin) => {
                 let mut fields = fields::given(self.arguments, kind, Some(&twin))?;
@@ -163,8 +172,8 @@ impl Write<'_> {
         }
         let mut fields = fields::given(self.arguments, entry.kind, Some(&entry))?;
         // Whoever reopens a todo wants more than its check shows.
-        if entry.status == Status::Done && fields["status"] == "open" && entry.closes_itself {
-            fields["closes_itself"] = false.into();
+        if entry.status == Status::Done && fields["status"] == "open" {
+            fields["failed_at"] = Json::Null;
         }
         let entry = self.amend(journal.as_mut(), entry, fields)?;
         journal.commit().map(|()| (entry, judgement))

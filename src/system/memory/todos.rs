@@ -20,27 +20,33 @@ pub(super) fn open(journal: &dyn Transaction) -> Result<Vec<Entry>, Error> {
 /// Closes and opens what is due. Each is looked at again inside the write, since another server may be doing the same.
 pub(super) fn advance(snapshot: &Snapshot<'_>, memory: &Memory) -> Result<(), Error> {
     let journal = memory.read()?;
+    let place = |todo: &Entry| snapshot.place_of(todo.check.as_ref()?);
     let mut due = Vec::new();
     for todo in open(journal.as_ref())? {
         let is_due = match todo.every {
             Some(_) => next_period(journal.as_ref(), &todo)?.is_some(),
-            None => todo.closes_itself && snapshot.standing(&todo) == "holds",
+            // A server for staging may share the journal, and have a domain of the same name.
+            None => {
+                todo.failed_at.is_some()
+                    && todo.failed_at == place(&todo)
+                    && snapshot.standing(&todo) == "holds"
+            }
         };
-        due.extend(is_due.then(|| (snapshot.standing(&todo) == "fails", todo)));
+        due.extend(is_due.then(|| (place(&todo).filter(|_| snapshot.standing(&todo) == "fails"), todo)));
     }
     drop(journal);
     if due.is_empty() {
         return Ok(());
     }
     let mut journal = memory.store.begin(Access::Write)?;
-    for (fails, todo) in due {
+    for (failed_at, todo) in due {
         if journal.entry(&todo.id)?.version != todo.version {
             continue;
         }
         if todo.every.is_none() {
             journal.change(&todo.id, ITSELF, json!({"status": "done"}))?;
         } else if let Some(period) = next_period(journal.as_ref(), &todo)? {
-            let mut fields = json!({"text": todo.text, "links": {"child_of": [todo.id]}, "period": period, "closes_itself": fails});
+            let mut fields = json!({"text": todo.text, "links": {"child_of": [todo.id]}, "period": period, "failed_at": failed_at});
             for (name, value) in ["check", "priority", "tags", "level"]
                 .into_iter()
                 .filter_map(|name| Some((name, todo.to_json().get(name)?.clone())))

@@ -1,6 +1,7 @@
 //! Whether an entry is still true. It is worked out when it is read, and never stored.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 use std::sync::Mutex;
 
 use serde_json::json;
@@ -10,8 +11,9 @@ use crate::journal::{Access, Entries, Entry, EntryKind, Event, EventType, Status
 use crate::provider::{lock, side_by_side};
 use crate::reconcile::{Drift, DriftKind};
 use crate::state::claim::Verdict;
-use crate::state::{Error, Json};
+use crate::state::{Error, Json, Location};
 use crate::system::assess::Report;
+use crate::system::catalogue::{self, Origin};
 use crate::system::judge::Judgement;
 use crate::system::snapshot::Snapshot;
 
@@ -68,6 +70,25 @@ impl Snapshot<'_> {
         });
     }
 
+    /// Where a domain is read from. Paths are relative to the journal, so that a project can be moved.
+    pub(super) fn place(&self, domain: &catalogue::Entry<'_>) -> String {
+        let source = match (&domain.domain.location, domain.origin) {
+            (Some(Location::Program(path)), _) => Some(path.clone()),
+            (Some(Location::Address(place) | Location::Other(place)), _) => Some(place.into()),
+            (None, Origin::Source(source, _)) => self.system.sources[source].path.clone(),
+            (None, _) => None,
+        };
+        let (source, home) =
+            (source.unwrap_or_default(), self.system.memory.as_ref().map(|memory| memory.path.as_path()));
+        let shared =
+            home.into_iter().flat_map(Path::ancestors).find_map(|above| source.strip_prefix(above).ok());
+        format!("{} in {}", self.qualified(domain), shared.unwrap_or(&source).display())
+    }
+
+    pub(super) fn place_of(&self, check: &Json) -> Option<String> {
+        self.find(check["domain"].as_str()?).ok().map(|domain| self.place(&domain))
+    }
+
     pub(super) fn standing(&self, entry: &Entry) -> &'static str {
         match entry.check.as_ref().filter(|_| !entry.is_expired()).map(|check| self.verdict_on(check).0) {
             None if entry.is_expired() => "expired",
@@ -84,12 +105,25 @@ impl Snapshot<'_> {
         journal: &dyn Transaction,
         entry: &Entry,
     ) -> Result<Option<String>, Error> {
+        self.reason_that("fails", journal, entry)
+    }
+
+    pub(super) fn may_be_stale(&self, journal: &dyn Transaction, entry: &Entry) -> Result<bool, Error> {
+        Ok(self.reason_that("unknown", journal, entry)?.is_some())
+    }
+
+    fn reason_that(
+        &self,
+        standing: &str,
+        journal: &dyn Transaction,
+        entry: &Entry,
+    ) -> Result<Option<String>, Error> {
         let (mut reasons, mut seen) = (vec![entry.clone()], HashSet::new());
         while let Some(reason) = reasons.pop() {
             if !can_be_stale(&reason) || !seen.insert(reason.id.clone()) {
                 continue;
             }
-            if self.standing(&reason) == "fails" {
+            if self.standing(&reason) == standing {
                 return Ok(Some(reason.id));
             }
             if reason.kind == EntryKind::Decision {
@@ -183,19 +217,22 @@ pub(in crate::system) fn report<'a>(snapshot: &Snapshot<'a>, memory: &Memory) ->
     assess(snapshot, journal.as_ref(), &checked(snapshot, journal.as_ref())?)
 }
 
-/// For `state_verify(id)`: the entry's check, or why it has none to make.
+/// For `state_verify(id)`: the entry's check and any other entry that makes it stale, or why it has no check to make.
 pub(in crate::system) fn claim_of(
     snapshot: &Snapshot<'_>,
     memory: &Memory,
     id: &str,
-) -> Result<Result<Json, String>, Error> {
+) -> Result<Result<(Json, Option<String>), String>, Error> {
     let journal = memory.read()?;
     let entry = journal.entry(id)?;
     let found = match entry.check.clone() {
         _ if entry.is_expired() => {
             Err(format!("it expired at {}", entry.expires.as_deref().unwrap_or_default()))
         }
-        Some(check) => Ok(check),
+        Some(check) if entry.kind == EntryKind::Decision => {
+            Ok((check, snapshot.stale_because(journal.as_ref(), &entry)?.filter(|cause| *cause != entry.id)))
+        }
+        Some(check) => Ok((check, None)),
         None => Err(match snapshot.stale_because(journal.as_ref(), &entry)? {
             Some(cause) => format!("it has no check, and is stale: it rests on {cause}, whose check fails"),
             None => "it has no check".to_owned(),
