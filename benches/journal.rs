@@ -41,6 +41,8 @@ impl Client {
 
     /// The time of a call whose reply must have `expected` in it.
     fn time(&mut self, tool: &str, arguments: Json, expected: &str) -> Duration {
+        // A server may go on working after its reply, collecting garbage, and that is not the other side's time.
+        std::thread::sleep(Duration::from_millis(200));
         let (time, reply) = self.request("tools/call", json!({"name": tool, "arguments": arguments}));
         assert!(reply.contains(expected), "no {expected} in {reply}");
         time
