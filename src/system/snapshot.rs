@@ -31,6 +31,7 @@ pub(super) struct Snapshot<'a> {
     may_reuse: bool,
     /// The oldest reading that was reused, with its domain.
     reused: Mutex<Option<(Duration, String)>>,
+    anew: OnceLock<Box<Self>>,
 }
 
 #[derive(Default)]
@@ -55,12 +56,28 @@ impl<'a> Snapshot<'a> {
             tree: OnceLock::new(),
             may_reuse: false,
             reused: Mutex::default(),
+            anew: OnceLock::new(),
         }
     }
 
     /// Lets a domain with a `ttl` answer from its last reading. No verdict may rest on such a snapshot.
     pub fn reusing(self) -> Self {
         Self { may_reuse: true, ..self }
+    }
+
+    /// A second look at the system, which reuses no reading.
+    pub fn anew(&self) -> &Self {
+        self.anew.get_or_init(|| Box::new(Self::new(self.system, self.cancel).within(self.timeout)))
+    }
+
+    /// Whether a `ttl` may let an older reading of this domain, or of one of its sides, through.
+    pub fn may_reuse(&self, entry: &Entry<'_>) -> bool {
+        match entry.origin {
+            Origin::Join(pairing) => {
+                self.inputs(pairing).is_ok_and(|all| all.iter().any(|side| self.may_reuse(side)))
+            }
+            _ => self.may_reuse && entry.domain.ttl.is_some(),
+        }
     }
 
     /// Gives no source longer than `timeout`, whatever it asks for.

@@ -103,6 +103,23 @@ fn a_todo_closes_only_when_the_system_shows_that_the_work_was_done() {
 }
 
 #[test]
+fn no_entry_is_judged_by_a_reading_that_a_ttl_let_through() {
+    let scratch = Scratch::new();
+    deploy(&scratch, "2.4");
+    let config =
+        "journal = 'j.db'\n[domain.services]\nfile = 'state.json'\nselect = '$.services'\nttl = '1h'";
+    let (mut server, mut other) = (scratch.instance(config), scratch.instance(config));
+    let fact = server.record(json!({"kind": "fact", "text": "api is new", "check": api_is("2.4")}));
+    deploy(&scratch, "2.3");
+    let todo = other.record(json!({"kind": "todo", "text": "Upgrade", "check": api_is("2.4")}));
+    let digest = server.digest();
+    assert_eq!(other.entry(&todo)["status"], "open");
+    assert_has(digest, &["services read", &format!("{fact} fact [stale]")]);
+    deploy(&scratch, "2.4");
+    assert_eq!(server.entry(&fact)["verdict"], "holds");
+}
+
+#[test]
 fn todos_form_a_tree_with_the_ready_ones_first() {
     let (scratch, mut server) = started();
     for arguments in [

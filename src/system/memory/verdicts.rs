@@ -41,8 +41,12 @@ impl Snapshot<'_> {
                 Ok(domain) if self.rests_on_entries(&domain) => {
                     (Verdict::Unknown, Some("it rests on the journal itself".into()))
                 }
-                _ => {
-                    let judgement = Judgement::of(self, &claim, 0);
+                domain => {
+                    // Reading it first shows whether a `ttl` let an older reading through.
+                    let is_old = domain.is_ok_and(|domain| {
+                        self.may_reuse(&domain) && self.read(&domain).is_ok() && self.reused().is_some()
+                    });
+                    let judgement = Judgement::of(if is_old { self.anew() } else { self }, &claim, 0);
                     (judgement.verdict, judgement.reason)
                 }
             },
