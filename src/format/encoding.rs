@@ -39,13 +39,18 @@ pub(crate) fn decode_legacy(bytes: Vec<u8>) -> Result<String, Error> {
     if text.contains('\0') {
         return Err(Error::new("it is binary, not text"));
     }
-    Ok(if text.contains('\n') { text } else { text.replace('\r', "\n") })
+    Ok(with_line_feeds(text))
 }
 
 /// For logs and command output, where one stray byte should not hide the rest. It shows as `\xNN`.
 pub(crate) fn decode_output(bytes: Vec<u8>) -> Result<String, Error> {
     let text = if is_narrow(&bytes) { text::from_bytes(&bytes).into_owned() } else { decode(bytes)? };
-    Ok(without_colour(&if text.contains('\n') { text } else { text.replace('\r', "\n") }))
+    Ok(without_colour(&with_line_feeds(text)))
+}
+
+/// In a text with no LF, a lone CR ends a line.
+fn with_line_feeds(text: String) -> String {
+    if text.contains('\n') { text } else { text.replace('\r', "\n") }
 }
 
 fn is_narrow(bytes: &[u8]) -> bool {

@@ -10,13 +10,11 @@ use super::{Whole, checks, domains};
 use crate::digest::DigestPolicy;
 use crate::format::{self, error_at};
 use crate::provider::{file, git};
+use crate::state::filter::OPERATORS;
 use crate::state::spelling::{quote, suggest};
 use crate::state::{Error, Filter, Json, JsonMap, time};
 use crate::system::SystemBuilder;
 use crate::system::memory::Memory;
-
-const OPERATORS: [&str; 11] =
-    ["eq", "ne", "in", "nin", "gt", "gte", "lt", "lte", "contains", "regex", "exists"];
 
 pub(super) struct File {
     text: String,
@@ -131,7 +129,8 @@ pub(super) fn filter(table: &Table) -> Result<Filter, Error> {
 /// TOML reads an unquoted `a.b = 1` as a table in a table, and here that is the path `a.b`.
 pub(super) fn conditions(table: &Table) -> JsonMap {
     fn add(path: String, test: Json, all: &mut JsonMap) {
-        let is_operator = |key: &String| key.starts_with('$') || OPERATORS.contains(&key.as_str());
+        let is_operator =
+            |key: &String| key.starts_with('$') || OPERATORS.contains(&format!("${key}").as_str());
         match test {
             Json::Object(below) if !below.is_empty() && !below.keys().any(is_operator) => {
                 below.into_iter().for_each(|(key, test)| add(format!("{path}.{key}"), test, all));

@@ -73,7 +73,7 @@ fn covers(paths: &[String], field: &str) -> bool {
     let first = pieces.next().unwrap_or_default().to_owned();
     let bare = pieces.fold(first, |all, piece| all + piece.split_once(']').map_or("", |(_, after)| after));
     [field, &bare].into_iter().any(|field| {
-        let mut cursor = Cursor::new(paths.iter().map(|path| ((), path.as_str())));
+        let mut cursor = Cursor::of(paths);
         field.split('.').any(|key| {
             cursor = cursor.step(key);
             cursor.here().next().is_some()

@@ -8,7 +8,7 @@ use super::compare::{equal, order, slip};
 use super::spelling::{quote, suggest};
 use super::{Domain, Error, Json, JsonMap, Kind, Path, Record, Truth, Value, secret};
 
-const OPERATORS: [&str; 11] =
+pub(crate) const OPERATORS: [&str; 11] =
     ["$eq", "$ne", "$in", "$nin", "$gt", "$gte", "$lt", "$lte", "$contains", "$regex", "$exists"];
 
 /// Conditions that must all be met. The empty filter matches everything.

@@ -47,6 +47,13 @@ impl<'a, T: Copy> Cursor<'a, T> {
     }
 }
 
+impl<'a> Cursor<'a, ()> {
+    /// For patterns that need no tag.
+    pub fn of(patterns: impl IntoIterator<Item = &'a String>) -> Self {
+        Self::new(patterns.into_iter().map(|pattern| ((), pattern.as_str())))
+    }
+}
+
 impl<T: Copy> Cursor<'_, T> {
     /// Calls `change` on each value of `record` at which a pattern ends.
     pub fn update(&self, record: &mut Record, change: &mut impl FnMut(T, &mut Value)) {

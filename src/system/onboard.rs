@@ -53,9 +53,8 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
     }
     let briefing = system
         .memory
-        .iter()
+        .as_ref()
         .map(|memory| memory::brief(&snapshot, memory, arguments.text("focus")))
-        .next()
         .transpose();
     unknown.extend(briefing.as_ref().err().map(Error::to_string).filter(|cause| !unknown.contains(cause)));
     let (journal, decision) = briefing.ok().flatten().unzip();

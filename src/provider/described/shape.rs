@@ -60,8 +60,7 @@ impl Shape {
     }
 
     pub(super) fn start(&self, domain: &Domain) -> Shaping<'_> {
-        let [secret, public] = [&self.secret, &self.public]
-            .map(|paths| Cursor::new(paths.iter().map(|path| ((), path.as_str()))));
+        let [secret, public] = [&self.secret, &self.public].map(Cursor::of);
         let (filter, unseen) = (self.filter.for_domain(domain), self.filter.required_paths().collect());
         Shaping { shape: self, filter, secret, public, unseen, names: IndexSet::new(), doubt: None }
     }

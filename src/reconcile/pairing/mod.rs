@@ -130,8 +130,7 @@ impl Pairing {
 
     pub fn join(&self, inputs: &[Input<'_>], deadline: &Deadline) -> Result<Reading, Error> {
         let mut records = Vec::new();
-        let hidden =
-            Cursor::new(inputs.iter().flat_map(|side| &side.domain.secret).map(|path| ((), path.as_str())));
+        let hidden = Cursor::of(inputs.iter().flat_map(|side| &side.domain.secret));
         let masked = |record: &&Record| {
             let mut record = Record::clone(record);
             hidden.update(&mut record, &mut |(), value| secret::hide(value));

@@ -145,24 +145,18 @@ impl<'a> Judge<'a> {
             Err(cause) => return Ok(Status::Unknown(cause)),
         };
         let (mut differences, mut doubt) = (Vec::new(), undecided.clone());
+        let count =
+            || Difference { field: field.into(), declared: wanted.into(), observed: present.len().into() };
         if (present.len() as u64) < wanted {
             match undecided.or(gap) {
                 Some(cause) => doubt = Some(cause),
                 None if present.is_empty() => return Ok(Status::Missing(self.why_absent(observed))),
-                None => differences.push(Difference {
-                    field: field.into(),
-                    declared: wanted.into(),
-                    observed: present.len().into(),
-                }),
+                None => differences.push(count()),
             }
         }
         // A surplus is common during a rollout, but none at all means off.
         if wanted == 0 && !present.is_empty() {
-            differences.push(Difference {
-                field: field.into(),
-                declared: wanted.into(),
-                observed: present.len().into(),
-            });
+            differences.push(count());
         }
         for record in present {
             let mut diff = self.differ.diff(declared, record)?;

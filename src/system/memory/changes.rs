@@ -86,7 +86,7 @@ pub(in crate::system) fn upkeep(
 
 fn sight(snapshot: &Snapshot<'_>, name: &str, entry: &Entry<'_>) -> Option<Sighting> {
     let domain = entry.domain;
-    let volatile = Cursor::new(domain.volatile.iter().map(|path| ((), path.as_str())));
+    let volatile = Cursor::of(&domain.volatile);
     let (mut groups, mut count, mut keyless, mut unreadable) =
         (IndexMap::<String, Vec<Record>>::new(), 0, false, false);
     let scanned = snapshot.scan(entry, Hints::default(), &mut |record| {
