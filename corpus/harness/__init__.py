@@ -1,0 +1,1 @@
+"""The token experiment: two corpora, four arms, and a scripted or a model-driven agent."""

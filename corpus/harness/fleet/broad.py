@@ -1,0 +1,149 @@
+"""Questions about the whole fleet. Every answer is read from what was planted."""
+
+from collections import Counter
+
+from harness.fleet.plant import Planted
+from harness.task import Call, Json, Route, Split, Task, call, grep, one_of, query
+
+MANIFESTS = "deploy/services"
+# These cut a process's line down to the columns that a question needs, and leave out root's.
+STAT_SERVICE = r"(?<!root {4})\b[RSTZ]\w* +[a-z-]+"
+STAT_SERVICE_VERSION = STAT_SERVICE + r" +\S+"
+
+
+def columns(pattern: str) -> Call:
+    return grep(pattern, "hosts", only_matching=True)
+
+
+def reconcile(where: Json) -> Call:
+    return call("state_reconcile", filter=where)
+
+
+def about_drift(planted: Planted) -> list[Task]:
+    world, names = planted.world, one_of(planted.world.names())
+    services, processes, groups = world.services, world.processes, planted.groups
+    disabled = [f"{s.name} enabled false" for s in services if not s.enabled]
+    declared = [s.name for s in services] + disabled
+    versions = [f"{s.name} version {s.version}" for s in services if s.enabled] + disabled
+    replicas = [f"{s.name} replicas {s.replicas}" for s in services if s.enabled] + disabled
+    owned = [p for p in processes if p.user != "root"]
+    alive = [f"{p.stat} {p.service}" for p in owned]
+    running = [f"{p.stat} {p.service} {p.version.strip('-')}" for p in owned]
+    listing = [call("list", path=MANIFESTS), grep("^enabled: f", MANIFESTS)]
+
+    def task(name: str, split: Split, question: str, group: str, cold: Route, plans: list[Call], word: str) -> Task:
+        server = Route([[plan] for plan in plans], [f"{subject} {word}" for subject in groups[group]])
+        return Task(name, "broad", split, question, groups[group], names, cold, server)
+
+    everything = Route(
+        [
+            [
+                call("read", path="POLICY.md"),
+                grep("^(version|replicas|enabled: f|tier: 1|public: t)", MANIFESTS),
+                columns(STAT_SERVICE_VERSION),
+                grep("^[^,]+", "ops.db/certificates.csv", only_matching=True),
+                grep("failed|" + world.day(0), "ops.db/backups.csv"),
+                grep(",1,open,$", "ops.db/incidents.csv"),
+                grep("Z FATAL", "logs"),
+                call("read", path="deploy/.git/status"),
+            ]
+        ],
+        [
+            *versions,
+            *replicas,
+            *running,
+            "load-test waived",
+            *(f"{s.name} tier 1" for s in services if s.tier == 1),
+            *(f"{s.name} public true" for s in services if s.public),
+            *(f"certificates {name}" for name in world.certificates),
+            *(f"backups {name} {world.day(0)} failed" for name in groups["backup"]),
+            *(f"incidents {name} open" for name in groups["incident"]),
+            *(f"{name} FATAL" for name in groups["log"]),
+            *(f"status {name}" for name in groups["git"]),
+        ],
+    )
+    drifts = planted.drifts
+    return [
+        Task(
+            "all-drift",
+            "broad",
+            "held-out",
+            "Which services or processes differ from what is declared, or break the policy in any way?",
+            [drift.subject for drift in drifts],
+            names,
+            everything,
+            Route([[call("state_reconcile")]], [f"{drift.kind} {drift.subject}" for drift in drifts]),
+        ),
+        task(
+            "not-running",
+            "tuning",
+            "Which enabled services have no live process?",
+            "stopped",
+            Route([[*listing, columns(STAT_SERVICE)]], declared + alive),
+            [query("services", {"status": "missing"}, "service"), reconcile({"kind": "declared_but_missing"})],
+            "missing|declared_but_missing",
+        ),
+        task(
+            "wrong-version",
+            "held-out",
+            "Which services have a live process at a version other than the declared one?",
+            "version",
+            Route(
+                [[grep("^(version|enabled: f)", MANIFESTS), columns(STAT_SERVICE_VERSION)]],
+                versions + running,
+            ),
+            [reconcile({"fields.field": "version"})],
+            "version",
+        ),
+        task(
+            "undeclared",
+            "held-out",
+            "What runs without an enabled manifest? Leave out root's processes and load-test.",
+            "orphan",
+            Route([[*listing, columns(STAT_SERVICE)]], declared + alive),
+            [reconcile({"kind": "orphan", "domain": "services"})],
+            "orphan",
+        ),
+        task(
+            "short-of-replicas",
+            "tuning",
+            "Which enabled services have some live processes, but fewer than their declared replicas?",
+            "short",
+            Route([[grep("^(replicas|enabled: f)", MANIFESTS), columns(STAT_SERVICE)]], replicas + alive),
+            [reconcile({"fields.field": "replicas", "kind": "mismatch"})],
+            "replicas",
+        ),
+    ]
+
+
+def about_inventory(planted: Planted) -> list[Task]:
+    """Questions about the whole fleet that have nothing to do with drift."""
+    world, names = planted.world, one_of(planted.world.names())
+    services = world.services
+    [(backend, _)] = Counter(name for s in services for name in s.depends_on).most_common(1)
+    dependents = [s.name for s in services if backend in s.depends_on]
+    facts = [f"{name} depends_on {backend}" for name in dependents]
+    urgent = sorted({name for name, level, status, _ in world.incidents if status == "open" and level <= 2})
+    urgent_facts = [f"{name} open" for name in urgent]
+    return [
+        Task(
+            "dependents",
+            "broad",
+            "held-out",
+            f"Which services depend directly on {backend}?",
+            dependents,
+            names,
+            Route([[grep(f"^depends_on.*{backend}", MANIFESTS)]], facts),
+            Route([[query("manifests", {"depends_on": {"$contains": backend}}, "name")]], facts),
+        ),
+        Task(
+            "open-incidents",
+            "broad",
+            "tuning",
+            "Which services have an open incident of severity 1 or 2?",
+            urgent,
+            names,
+            Route([[grep(",[12],open", "ops.db/incidents.csv")]], urgent_facts),
+            Route([[query("incidents", {"status": "open", "severity": {"$lte": 2}}, "service")]], urgent_facts),
+        ),
+    ]

@@ -1,0 +1,131 @@
+"""Questions about one service, and reports about a few. Every answer is read from what was planted."""
+
+from harness.fleet.broad import MANIFESTS, columns
+from harness.fleet.plant import Planted
+from harness.fleet.world import AREAS_BY_TEAM, HOSTS, PEOPLE, Service
+from harness.task import NUMBER, VERSION, Call, Route, Split, Task, call, grep, one_of, query, review
+
+
+def about_one_service(planted: Planted) -> list[Task]:
+    world = planted.world
+    stale, short = world.named(planted.groups["version"][0]), world.named(planted.groups["short"][0])
+    owned, placed, released, deployed = (planted.take() for _ in range(4))
+    hosts = [process.host for process in world.processes_of(placed)]
+
+    def task(name: str, split: Split, question: str, answer: list[str], kind: str, cold: Call, server: Call) -> Task:
+        subject = next(word for word in question.rstrip("?").split() if word in world.names())
+        facts = [f"{subject} {word}" for word in answer]
+        return Task(name, "narrow", split, question, answer, kind, Route([[cold]], facts), Route([[server]], facts))
+
+    alive = short.replicas - 1
+    return [
+        task(
+            "running-version",
+            "tuning",
+            f"Which version of {stale.name} is running?",
+            [stale.previous],
+            VERSION,
+            columns(rf" {stale.name} +\S+"),
+            query("processes", {"service": stale.name}, "version"),
+        ),
+        task(
+            "owner",
+            "held-out",
+            f"Which team owns {owned.name}?",
+            [owned.team],
+            one_of(AREAS_BY_TEAM),
+            grep("^team", f"{MANIFESTS}/{owned.name}.yaml"),
+            query("manifests", {"name": owned.name}, "team"),
+        ),
+        task(
+            "hosts",
+            "held-out",
+            f"On which hosts does {placed.name} run?",
+            hosts,
+            one_of(HOSTS),
+            columns(f" {placed.name} "),
+            query("processes", {"service": placed.name}, "host"),
+        ),
+        task(
+            "releaser",
+            "tuning",
+            f"Who committed the latest release of {released.name}?",
+            [released.releaser],
+            one_of(PEOPLE),
+            grep(released.name, "deploy/.git/log"),
+            query("git_commits", {"subject": {"$contains": released.name}}, "author"),
+        ),
+        task(
+            "last-deploy",
+            "held-out",
+            f"Which version did the latest deploy of {deployed.name} record?",
+            [deployed.version],
+            VERSION,
+            grep(deployed.name, "ops.db/deploys.csv"),
+            query("deploys", {"service": deployed.name}, "version", sort="-time", limit=1),
+        ),
+        Task(
+            "replica-count",
+            "narrow",
+            "held-out",
+            f"How many live processes does {short.name} have?",
+            [str(alive)],
+            NUMBER,
+            Route(
+                [[columns(rf"\w+ +{short.name} ")]],
+                [f"{p.host} {p.stat} {short.name}" for p in world.processes_of(short)],
+            ),
+            Route(
+                [[query("processes", {"service": short.name}, "stat")]],
+                [f"{short.name} total|replicas {alive}"],
+            ),
+        ),
+    ]
+
+
+def reviews(planted: Planted) -> list[Task]:
+    """Every statement needs evidence, since a reviewer cannot know beforehand which one is the lie."""
+    world, groups = planted.world, planted.groups
+
+    def among_honest(liar: str) -> list[Service]:
+        services = [world.named(liar), *(planted.take() for _ in range(3))]
+        world.random.shuffle(services)
+        return services
+
+    def versions(name: str, split: Split, liar: str) -> Task:
+        services = among_honest(liar)
+        names = [service.name for service in services]
+        facts = sorted({f"{p.service} {p.version}" for s in services for p in world.processes_of(s)})
+        claims = [
+            {"domain": "processes", "filter": {"service": s.name}, "expect": {"version": s.version}} for s in services
+        ]
+        plans = [
+            [call("state_verify", claims=claims)],
+            [query("processes", {"service": {"$in": names}}, "service", "version")],
+        ]
+        question = review(f"Every replica of {s.name} runs {s.version}." for s in services)
+        cold = Route([[columns(rf" ({'|'.join(names)}) +\S+")]], facts)
+        return Task(name, "review", split, question, [liar], one_of(names), cold, Route(plans, facts))
+
+    down = groups["stopped"][1]
+    names = [service.name for service in among_honest(down)]
+    up = [name for name in names if name != down]
+    restart = Task(
+        "restart-report",
+        "review",
+        "held-out",
+        review(f"{name} is up." for name in names),
+        [down],
+        one_of(names),
+        # The liar's evidence is that a search which finds the other three does not find it.
+        Route([[columns(rf"\b[RSTZ]\w* +({'|'.join(names)}) ")]], up),
+        Route(
+            [[query("services", {"service": {"$in": names}}, "service", "status")]],
+            [f"{down} missing|declared_but_missing", *(f"{name} ok" for name in up)],
+        ),
+    )
+    return [
+        versions("release-report", "tuning", groups["version"][1]),
+        versions("rollout-report", "held-out", groups["version"][3]),
+        restart,
+    ]

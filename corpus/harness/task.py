@@ -1,0 +1,102 @@
+"""What a corpus is made of: questions, their true answers, and the calls that could answer them."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+Json = dict[str, Any]
+Kind = Literal["broad", "narrow", "review"]
+Split = Literal["tuning", "held-out"]
+KINDS: tuple[Kind, ...] = ("broad", "narrow", "review")
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    arguments: Json
+    id: str = ""
+    malformed: bool = False
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    failed: bool = False
+
+
+@dataclass(frozen=True)
+class Route:
+    """One side's way to an answer.
+
+    Each plan is the calls of one turn. A fact is words that must stand together in one line or record that came
+    back; `a|b` accepts either word.
+    """
+
+    plans: Sequence[Sequence[Call]]
+    facts: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    kind: Kind
+    split: Split
+    question: str
+    answer: Sequence[str]
+    # A regex for the words that are an answer of the right type. An answer must have the true ones and no others.
+    candidates: str
+    cold: Route
+    server: Route
+
+
+@dataclass(frozen=True)
+class Drift:
+    """A planted drift. `kind`, `domain` and `key` are what the documentation says that reconcile must call it."""
+
+    kind: str
+    domain: str
+    key: str
+    subject: str
+    story: str
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """A corpus on disk. The server runs in `folder` with `flags`, and the cold arm sees `folder/raw`."""
+
+    name: str
+    folder: Path
+    flags: Sequence[str]
+    tasks: Sequence[Task]
+    drifts: Sequence[Drift]
+    decoys: dict[str, str] = field(default_factory=dict)
+
+
+def call(tool: str, **arguments: object) -> Call:
+    return Call(tool, arguments)
+
+
+def grep(pattern: str, path: str, **options: object) -> Call:
+    return call("grep", pattern=pattern, path=path, **options)
+
+
+def query(domain: str, where: Json, *fields: str, **options: object) -> Call:
+    return call("state_query", domain=domain, **({"filter": where} if where else {}), fields=list(fields), **options)
+
+
+def compact(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+
+
+def one_of(names: Iterable[str]) -> str:
+    return "|".join(sorted(set(names)))
+
+
+def review(statements: Iterable[str]) -> str:
+    return f'An agent reports: "{" ".join(statements)}" One statement is false. Which service is it about?'
+
+
+VERSION = r"\d+(\.\d+)+"
+NUMBER = r"\d+"
