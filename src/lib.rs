@@ -29,6 +29,9 @@
 mod cli;
 mod digest;
 mod format;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzz;
 mod instance;
 mod journal;
 mod mcp;

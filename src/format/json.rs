@@ -2,122 +2,175 @@
 //!
 //! A document stays text, and its parts are parsed when asked for. That takes a fraction of a tree's memory.
 
+use std::fmt;
+use std::marker::PhantomData;
 use std::ops::Range;
 
 use indexmap::IndexMap;
-use serde::Deserialize;
+use serde::de::{Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::error_at;
 use crate::state::spelling::quote;
-use crate::state::{Error, Text, Value};
+use crate::state::{Error, Record, Text, Value, visit_scalars};
 
 /// Where a value stands in its document.
 pub(crate) type Span = Range<usize>;
 
 #[derive(Debug)]
-pub(crate) struct Document {
-    text: String,
-    pub root: Span,
+pub(crate) struct Document(String);
+
+/// A value, taken apart by one level.
+pub(crate) enum Parts<Item, Field> {
+    List(Vec<Item>),
+    Map(IndexMap<Text, Field>),
+    Scalar(Value),
 }
 
-pub(crate) enum Shape {
-    List,
-    Map,
-    Scalar,
-}
+/// A field of the document's root.
+pub(crate) type Part = Parts<Span, Span>;
 
 impl Document {
-    pub fn parse(text: String) -> Result<Self, Error> {
-        if text.trim().is_empty() {
-            return Err(Error::new("it is empty"));
-        }
-        let mut document = Self { root: 0..text.len(), text };
-        let find_root = |document: &Self| document.read(&document.root).map(|raw| document.span_of(raw));
-        document.root = match find_root(&document) {
-            Ok(root) => root,
-            Err(strict) => {
-                document.text = without_comments(&document.text).ok_or(strict)?;
-                find_root(&document)?
-            }
-        };
-        Ok(document)
+    /// Checks all of the text, and finds the parts of its first two levels, in one pass.
+    pub fn parse(text: String) -> Result<(Self, Parts<Span, Part>), Error> {
+        type Raw<'a> = Parts<&'a RawValue, Parts<&'a RawValue, &'a RawValue>>;
+        let (text, root) = leniently(text, |text| {
+            let span = |raw: &RawValue| {
+                let start = raw.get().as_ptr().addr() - text.as_ptr().addr();
+                start..start + raw.get().len()
+            };
+            Ok(serde_json::from_str::<Raw<'_>>(text)?.map(span, |part| part.map(span, span)))
+        })?;
+        Ok((Self(text), root))
     }
 
-    pub fn shape(&self, span: &Span) -> Shape {
-        match self.text.as_bytes()[span.start] {
-            b'[' => Shape::List,
-            b'{' => Shape::Map,
-            _ => Shape::Scalar,
-        }
+    pub fn is_object(&self, span: &Span) -> bool {
+        self.0.as_bytes()[span.start] == b'{'
     }
 
     pub fn value(&self, span: &Span) -> Result<Value, Error> {
-        self.read(span)
+        self.read(span, PhantomData)
     }
 
-    pub fn items(&self, list: &Span) -> Result<Vec<Span>, Error> {
-        Ok(self.read::<Vec<&RawValue>>(list)?.into_iter().map(|raw| self.span_of(raw)).collect())
+    pub fn whole(&self, part: &Part) -> Result<Value, Error> {
+        match part {
+            Parts::List(items) => {
+                items.iter().map(|item| self.value(item)).collect::<Result<_, _>>().map(Value::List)
+            }
+            Parts::Map(fields) => {
+                let field = |(name, span): (&Text, &Span)| Ok((name.clone(), self.value(span)?));
+                fields.iter().map(field).collect::<Result<_, _>>().map(Value::Map)
+            }
+            Parts::Scalar(value) => Ok(value.clone()),
+        }
+    }
+
+    /// Those fields of an object that are `wanted`. Passing over the others is several times quicker.
+    pub fn fields(&self, object: &Span, wanted: impl Fn(&str) -> bool) -> Result<Record, Error> {
+        self.read(object, Wanted(wanted))
+    }
+
+    fn read<'a, S: DeserializeSeed<'a>>(&'a self, span: &Span, seed: S) -> Result<S::Value, Error> {
+        let read = seed.deserialize(&mut serde_json::Deserializer::from_str(&self.0[span.clone()]));
+        read.map_err(|error| locate(&self.0, span.start, &error))
+    }
+}
+
+impl<Item, Field> Parts<Item, Field> {
+    fn map<I, F>(self, item: impl Fn(Item) -> I, field: impl Fn(Field) -> F) -> Parts<I, F> {
+        match self {
+            Self::List(items) => Parts::List(items.into_iter().map(item).collect()),
+            Self::Map(fields) => {
+                Parts::Map(fields.into_iter().map(|(name, value)| (name, field(value))).collect())
+            }
+            Self::Scalar(value) => Parts::Scalar(value),
+        }
+    }
+}
+
+impl<'a, Item: Deserialize<'a>, Field: Deserialize<'a>> Deserialize<'a> for Parts<Item, Field> {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self::Scalar(Value::Null))
+    }
+}
+
+impl<'a, Item: Deserialize<'a>, Field: Deserialize<'a>> Visitor<'a> for Parts<Item, Field> {
+    type Value = Self;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("any value")
+    }
+
+    visit_scalars!(Self::Scalar);
+
+    fn visit_seq<A: SeqAccess<'a>>(self, mut items: A) -> Result<Self, A::Error> {
+        std::iter::from_fn(|| items.next_element().transpose()).collect::<Result<_, _>>().map(Self::List)
     }
 
     /// A key that comes twice is an error here, because one would hide a whole record or domain.
-    pub fn entries(&self, map: &Span) -> Result<Vec<(Text, Span)>, Error> {
-        let mut entries = IndexMap::new();
-        for (key, raw) in self.read::<Entries<'_>>(map)?.0 {
-            if entries.insert(key.clone(), self.span_of(raw)).is_some() {
-                return Err(error_at(
-                    &self.text,
-                    self.span_of(raw).start,
-                    format_args!("the key {} comes twice", quote(&key)),
-                ));
+    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Self, A::Error> {
+        let mut fields = IndexMap::new();
+        while let Some(name) = map.next_key::<Text>()? {
+            if fields.contains_key(&name) {
+                return Err(serde::de::Error::custom(format_args!("the key {} comes twice", quote(&name))));
             }
+            fields.insert(name, map.next_value()?);
         }
-        Ok(entries.into_iter().collect())
-    }
-
-    fn span_of(&self, raw: &RawValue) -> Span {
-        let start = raw.get().as_ptr().addr() - self.text.as_ptr().addr();
-        start..start + raw.get().len()
-    }
-
-    fn read<'a, T: Deserialize<'a>>(&'a self, span: &Span) -> Result<T, Error> {
-        serde_json::from_str(&self.text[span.clone()]).map_err(|error| locate(&self.text, span.start, &error))
+        Ok(Self::Map(fields))
     }
 }
 
-#[derive(Default)]
-struct Entries<'a>(Vec<(Text, &'a RawValue)>);
+struct Wanted<F>(F);
 
-impl<'a> Deserialize<'a> for Entries<'a> {
-    fn deserialize<D: serde::Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self::default())
+impl<'a, F: Fn(&str) -> bool> DeserializeSeed<'a> for Wanted<F> {
+    type Value = Record;
+
+    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<Record, D::Error> {
+        deserializer.deserialize_map(self)
     }
 }
 
-impl<'a> serde::de::Visitor<'a> for Entries<'a> {
-    type Value = Self;
+impl<'a, F: Fn(&str) -> bool> Visitor<'a> for Wanted<F> {
+    type Value = Record;
 
-    fn expecting(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str("an object")
     }
 
-    fn visit_map<A: serde::de::MapAccess<'a>>(self, mut map: A) -> Result<Self, A::Error> {
-        std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Self)
+    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Record, A::Error> {
+        let mut fields = Vec::new();
+        while let Some(name) = map.next_key::<Text>()? {
+            if self.0(&name) {
+                fields.push((name, map.next_value()?));
+            } else {
+                map.next_value::<IgnoredAny>()?;
+            }
+        }
+        Ok(fields.into_iter().collect())
     }
 }
 
 pub(crate) fn parse(text: String) -> Result<Value, Error> {
-    let document = Document::parse(text)?;
-    document.value(&document.root)
+    Ok(leniently(text, |text| serde_json::from_str(text))?.1)
 }
 
 /// One value, or several that follow each other, as in JSON lines.
 pub(crate) fn parse_all(text: String) -> Result<Vec<Value>, Error> {
-    let read = |text: &str| {
-        let values = serde_json::Deserializer::from_str(text).into_iter();
-        values.collect::<Result<_, _>>().map_err(|error| locate(text, 0, &error))
+    Ok(leniently(text, |text| serde_json::Deserializer::from_str(text).into_iter().collect())?.1)
+}
+
+/// Reads the text as it is, or else without its comments. Gives the text that was read, too.
+fn leniently<T>(text: String, read: impl Fn(&str) -> serde_json::Result<T>) -> Result<(String, T), Error> {
+    if text.trim().is_empty() {
+        return Err(Error::new("it is empty"));
+    }
+    let strict = match read(&text) {
+        Ok(read) => return Ok((text, read)),
+        Err(error) => locate(&text, 0, &error),
     };
-    read(&text).or_else(|strict| read(&without_comments(&text).ok_or(strict)?))
+    let text = without_comments(&text).ok_or(strict)?;
+    let read = read(&text).map_err(|error| locate(&text, 0, &error))?;
+    Ok((text, read))
 }
 
 /// The text with comments and trailing commas blanked, and everything else where it was.

@@ -1,9 +1,11 @@
 //! `select`: the records of a document, by JSONPath.
 
+use std::collections::HashMap;
+
 use serde_json_path::{JsonPath, PathElement};
 
 use crate::state::spelling::quote;
-use crate::state::{Error, Json, Record, Value, secret};
+use crate::state::{ByName, Error, Json, Record, Value, secret};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Select {
@@ -18,6 +20,7 @@ pub(crate) struct Select {
 }
 
 pub(crate) fn json_path(text: &str) -> Result<JsonPath, Error> {
+    crate::state::text::check_nesting(text, 10)?;
     JsonPath::parse(text).map_err(|error| {
         let hint = match text.starts_with('$') {
             true => "write a key that has `-` or another sign as ['my-key']",
@@ -85,9 +88,13 @@ impl Select {
         }
         // Marked while whole, because what is around a value may be what shows that it is secret.
         secret::mark_value(&mut document, "");
-        let mut records = Vec::new();
+        let (mut records, mut maps) = (Vec::new(), HashMap::new());
         for found in self.path.query_located(&json) {
-            let value = found.location().iter().try_fold(&document, child)?.clone();
+            let value = found
+                .location()
+                .iter()
+                .try_fold(&document, |value, step| child(value, step, &mut maps))?
+                .clone();
             let key = found.location().last().and_then(PathElement::as_name).filter(|_| self.names_by_key);
             match (value, key) {
                 (Value::List(items), _) => {
@@ -108,9 +115,16 @@ impl Select {
     }
 }
 
-fn child<'a>(value: &'a Value, step: &PathElement<'_>) -> Option<&'a Value> {
+/// `maps` keeps each map's fields by name, since a wildcard asks one map for every key.
+fn child<'a>(
+    value: &'a Value,
+    step: &PathElement<'_>,
+    maps: &mut HashMap<*const Record, ByName<'a>>,
+) -> Option<&'a Value> {
     match (value, step) {
-        (Value::Map(record), PathElement::Name(name)) => record.get(name),
+        (Value::Map(record), PathElement::Name(name)) => {
+            maps.entry(record).or_insert_with(|| record.by_name()).get(name)
+        }
         (Value::List(items), PathElement::Index(at)) => items.get(*at),
         _ => None,
     }

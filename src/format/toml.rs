@@ -12,7 +12,10 @@ pub(crate) fn parse(text: &str) -> Result<Value, Error> {
 
 pub(crate) fn read<T: DeserializeOwned>(text: &str) -> Result<T, Error> {
     toml::from_str(text).map_err(|error| {
-        let message = error.message();
+        let message = match error.message() {
+            deep if deep.contains("recursion") => "nested deeper than TOML's limit of 80",
+            other => other,
+        };
         error_at(
             text,
             error.span().unwrap_or_default().start,

@@ -14,8 +14,7 @@ use crate::provider::documents::Files;
 use crate::provider::http::{Headers, Http};
 use crate::provider::sqlite::{Sqlite, Statements, identifier};
 use crate::provider::{probe, template};
-use crate::state::filter::regex;
-use crate::state::{Domain, Error, Evidence, Kind, Location, Path, Reading, Shown, secret};
+use crate::state::{Domain, Error, Evidence, Kind, Location, Path, Reading, Shown, regex, secret};
 use crate::system::SystemBuilder;
 
 pub(super) const QUALIFIER: &str = "domain";
@@ -111,7 +110,7 @@ fn member(name: &Name, spec: &DomainSpec, file: &File) -> Result<Member, Error> 
             FieldSpec::Cut { from, pattern, optional } => (from, pattern.as_deref(), *optional),
         };
         let one_group = |pattern| {
-            let pattern = Some(regex(pattern)?).filter(|pattern| pattern.captures_len() == 2);
+            let pattern = Some(regex::compile(pattern)?).filter(|pattern| pattern.captures_len() == 2);
             pattern
                 .ok_or_else(|| Error::bad_input("`pattern` needs exactly one group; write others as (?:…)"))
         };
@@ -179,7 +178,7 @@ fn fetch(spec: &DomainSpec, file: &File) -> Result<(Domain, Arc<dyn Fetch>), Err
             .as_ref()
             .map(|format| *format.get_ref())
             .or(spec.pattern.as_ref().map(|_| Format::Lines)),
-        pattern: file.parse(&spec.pattern, |pattern| regex(pattern))?,
+        pattern: file.parse(&spec.pattern, |pattern| regex::compile(pattern))?,
         select: file.parse(&spec.select, |path| Select::parse(path))?,
         allow_empty: spec.allow_empty,
     };

@@ -1,6 +1,7 @@
 //! MCP requests as calls to the system.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, CustomRequest, CustomResult,
@@ -11,12 +12,13 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde_json::json;
 use tokio::sync::{RwLock, mpsc};
 
 use super::CancelOnDrop;
 use crate::digest::Budget;
 use crate::state::spelling::{quote, suggest};
-use crate::state::{Cancel, Class, Error, Json, text};
+use crate::state::{Cancel, Class, Error, Json, JsonMap, text};
 use crate::system::memory::Session;
 use crate::system::resources::Resource;
 use crate::system::tools::Tool;
@@ -28,11 +30,14 @@ const INSTRUCTIONS: &str = "Verified, current state of this system. Call state_o
 
 type Context = RequestContext<RoleServer>;
 
+#[derive(Clone)]
 pub(super) struct Handler {
     system: Arc<System>,
     session: Arc<Session>,
     /// Fair, so a write waits for the calls before it and holds back those after it.
     order: Arc<RwLock<()>>,
+    /// A handshake has agreed on a revision whose results are plain.
+    is_plain: Arc<AtomicBool>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -43,6 +48,17 @@ enum Manner {
     Writes,
 }
 
+impl Manner {
+    fn of(tool: Tool, arguments: &JsonMap) -> Self {
+        let is_given = |name: &&str| arguments.get(*name).is_some_and(|seconds| !seconds.is_null());
+        match tool {
+            Tool::Record => Self::Writes,
+            _ if ["wait", "stable"].iter().any(is_given) => Self::Waits,
+            _ => Self::Reads,
+        }
+    }
+}
+
 enum Event {
     Progress(f64, f64),
     Done(Result<String, Error>),
@@ -50,7 +66,35 @@ enum Event {
 
 impl Handler {
     pub fn new(system: Arc<System>) -> Self {
-        Self { system, session: Arc::default(), order: Arc::default() }
+        Self { system, session: Arc::default(), order: Arc::default(), is_plain: Arc::default() }
+    }
+
+    /// Takes a call out of `message` if it only reads, can start now, and needs nothing of rmcp. It gives the result.
+    pub fn plain_call(&self, message: &mut Json, cancel: Cancel) -> Option<impl FnOnce() -> Json + use<'_>> {
+        let params = &message["params"];
+        let is_own_meta =
+            |meta: &JsonMap| !meta.keys().any(|key| key.starts_with("io.modelcontextprotocol/"));
+        let is_plain = self.is_plain.load(Ordering::Relaxed)
+            && message["method"] == "tools/call"
+            && params.as_object()?.keys().all(|key| ["name", "arguments", "_meta"].contains(&key.as_str()))
+            && params.get("_meta").is_none_or(|meta| meta.as_object().is_some_and(is_own_meta));
+        let tool = Tool::named(params["name"].as_str().filter(|_| is_plain)?, self.system.tools()).ok()?;
+        let is_read = Manner::of(tool, params["arguments"].as_object()?) == Manner::Reads;
+        let turn = is_read.then(|| self.order.try_read().ok())??;
+        let arguments = message["params"]["arguments"].take();
+        Some(move || {
+            let _turn = turn;
+            let call = Call {
+                budget: Budget::AGENT,
+                cancel: &cancel,
+                progress: &|_, _| {},
+                session: Some(&self.session),
+            };
+            let reply = Error::catch(|| Ok(self.system.run(tool, arguments, call)?.text()));
+            let is_error = reply.is_err();
+            let text = reply.unwrap_or_else(|error| text::json(&error.to_json()));
+            json!({"content": [{"type": "text", "text": text}], "isError": is_error})
+        })
     }
 
     /// Clients cut instructions at about 2,000 characters. A journal that cannot be read is told in the digest.
@@ -145,6 +189,7 @@ impl ServerHandler for Handler {
         // Later replies are shaped for the revision that is remembered here, which must be the agreed one.
         request.protocol_version = result.protocol_version.clone();
         context.peer.set_peer_info(request);
+        self.is_plain.store(result.protocol_version.as_str() < "2026", Ordering::Relaxed);
         Ok(result.with_instructions(self.instructions().await))
     }
 
@@ -174,14 +219,7 @@ impl ServerHandler for Handler {
         let tool = Tool::named(&request.name, self.system.tools())
             .map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
         let arguments = request.arguments.unwrap_or_default();
-        let waits = ["wait", "stable"]
-            .iter()
-            .any(|name| arguments.get(*name).is_some_and(|seconds| !seconds.is_null()));
-        let manner = match tool {
-            Tool::Record => Manner::Writes,
-            _ if waits => Manner::Waits,
-            _ => Manner::Reads,
-        };
+        let manner = Manner::of(tool, &arguments);
         // The newest revision has no handshake, and names the client in each request.
         if let Some(name) =
             context.meta.get("io.modelcontextprotocol/clientInfo").and_then(|client| client["name"].as_str())

@@ -10,20 +10,24 @@ const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;
 const INVALID_PARAMS: i32 = -32602;
 
-pub(super) fn take(line: &[u8], ledger: &Ledger, deliver: &mut dyn FnMut(ClientJsonRpcMessage)) {
+/// Its answers are held until all are there.
+const MOST_IN_A_BATCH: usize = 1000;
+
+/// `deliver` gets each message under our own id. It gives false if rmcp cannot take that message.
+pub(super) fn take(line: &[u8], ledger: &Ledger, deliver: &mut dyn FnMut(Json) -> bool) {
     let line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line).trim_ascii();
     if line.is_empty() {
         return;
     }
     match serde_json::from_slice(line) {
+        Ok(Json::Array(messages)) if messages.len() > MOST_IN_A_BATCH => {
+            refuse(line, &format!("the batch has more than the limit of {MOST_IN_A_BATCH} messages"), ledger);
+        }
         Ok(Json::Array(messages)) if !messages.is_empty() => ledger.batch(|batch| {
             let bytes = line.len() / messages.len();
-            messages
-                .into_iter()
-                .filter_map(|message| admit(message, bytes, Some(batch), ledger))
-                .for_each(deliver);
+            messages.into_iter().for_each(|message| admit(message, bytes, Some(batch), ledger, deliver));
         }),
-        Ok(message) => admit(message, line.len(), None, ledger).into_iter().for_each(deliver),
+        Ok(message) => admit(message, line.len(), None, ledger, deliver),
         Err(error) if error.to_string().starts_with("recursion limit") => {
             refuse(line, "the request is nested deeper than the limit of 128", ledger);
         }
@@ -73,7 +77,8 @@ fn admit(
     bytes: usize,
     batch: Option<i64>,
     ledger: &Ledger,
-) -> Option<ClientJsonRpcMessage> {
+    deliver: &mut dyn FnMut(Json) -> bool,
+) {
     let id = message.get("id").cloned();
     let Some(method) = message["method"].as_str().map(str::to_owned) else {
         // This server asks nothing, so a response has no request to go to.
@@ -81,7 +86,7 @@ fn admit(
             let own = ledger.open(id.unwrap_or_default(), 0, batch);
             fail(own, INVALID_REQUEST, "a request is an object with a `method`", ledger);
         }
-        return None;
+        return;
     };
     message["jsonrpc"] = "2.0".into();
     if message["params"].is_null() {
@@ -89,22 +94,30 @@ fn admit(
     }
     let Some(id) = id else {
         if method == "notifications/cancelled" {
-            message["params"]["requestId"] = ledger.cancel(message["params"].get("requestId")?)?.into();
+            let Some(own) = message["params"].get("requestId").and_then(|id| ledger.cancel(id)) else {
+                return;
+            };
+            message["params"]["requestId"] = own.into();
         }
-        return serde_json::from_value(message).ok();
+        deliver(message);
+        return;
     };
     let own = ledger.open(id, bytes, batch);
     message["id"] = own.into();
     if let Some(params) = message["params"].as_object_mut() {
         mend(&method, params);
     }
-    match serde_json::from_value(message) {
-        Ok(request @ ClientJsonRpcMessage::Request(_)) => Some(request),
-        _ => {
-            fail(own, INVALID_PARAMS, "`params` does not fit the method", ledger);
-            None
-        }
+    if !deliver(message) {
+        fail(own, INVALID_PARAMS, "`params` does not fit the method", ledger);
     }
+}
+
+/// `None` if it is no message of the protocol, or would lose its id.
+pub(super) fn typed(message: Json) -> Option<ClientJsonRpcMessage> {
+    let has_id = message.get("id").is_some();
+    serde_json::from_value(message)
+        .ok()
+        .filter(|typed| has_id == matches!(typed, ClientJsonRpcMessage::Request(_)))
 }
 
 fn mend(method: &str, params: &mut crate::state::JsonMap) {

@@ -8,16 +8,17 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::Notify;
 
+use super::CancelOnDrop;
 use crate::provider::lock;
-use crate::state::Json;
+use crate::state::{Cancel, Json};
 
 /// Bytes of open requests, past which no more are read.
 const MOST_OPEN: usize = 32 << 20;
 /// What a request costs while open, beyond its text.
 const OVERHEAD: usize = 16 << 10;
 
-#[derive(Default)]
 pub(super) struct Ledger {
+    output: Mutex<Box<dyn Write + Send>>,
     books: Mutex<Books>,
     changed: Condvar,
     gone: Notify,
@@ -35,6 +36,8 @@ struct Request {
     id: Json,
     bytes: usize,
     batch: Option<i64>,
+    /// Only of a call that rmcp does not see, and so cannot cancel.
+    _work: Option<CancelOnDrop>,
 }
 
 struct Batch {
@@ -44,13 +47,36 @@ struct Batch {
 }
 
 impl Ledger {
+    pub fn new(output: impl Write + Send + 'static) -> Self {
+        Self {
+            output: Mutex::new(Box::new(output)),
+            books: Mutex::default(),
+            changed: Condvar::new(),
+            gone: Notify::new(),
+        }
+    }
+
+    /// If `own` is the only open request and in no batch, gives what is cancelled when it closes.
+    pub fn alone(&self, own: i64) -> Option<Cancel> {
+        let (mut books, cancel) = (lock(&self.books), Cancel::default());
+        let is_alone = books.open.len() == 1;
+        books.open.get_mut(&own).filter(|request| is_alone && request.batch.is_none())?._work =
+            Some(CancelOnDrop(cancel.clone()));
+        Some(cancel)
+    }
+
+    /// Drops every open request unanswered.
+    pub fn abandon(&self) {
+        lock(&self.books).open.clear();
+    }
+
     /// Gives the id under which the request will be answered.
     pub fn open(&self, id: Json, bytes: usize, batch: Option<i64>) -> i64 {
         let mut books = self.wait_while(|books| books.open_bytes > MOST_OPEN);
         books.last_id += 1;
         let (own, bytes) = (books.last_id, bytes + OVERHEAD);
         books.open_bytes += bytes;
-        books.open.insert(own, Request { id, bytes, batch });
+        books.open.insert(own, Request { id, bytes, batch, _work: None });
         if let Some(batch) = batch.and_then(|batch| books.batches.get_mut(&batch)) {
             batch.open += 1;
         }
@@ -118,7 +144,7 @@ impl Ledger {
     fn write(&self, message: &Json) {
         let mut line = message.to_string();
         line.push('\n');
-        let mut output = std::io::stdout().lock();
+        let mut output = lock(&self.output);
         if output.write_all(line.as_bytes()).and_then(|()| output.flush()).is_err() {
             self.gone.notify_one();
         }

@@ -1,5 +1,7 @@
 //! The MCP front end.
 
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod handler;
 mod inbox;
 mod ledger;
@@ -24,7 +26,8 @@ const WORKERS: usize = 64;
 pub fn serve_stdio(system: System) -> Result<(), Error> {
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_time().max_blocking_threads(WORKERS).build()?;
-    let (transport, handler) = (stdio::Stdio::start()?, handler::Handler::new(Arc::new(system)));
+    let handler = handler::Handler::new(Arc::new(system));
+    let transport = stdio::Stdio::start(handler.clone())?;
     let served =
         runtime.block_on(async { rmcp::service::serve_directly(handler, transport, None).waiting().await });
     // Dropping a call cancels it, and it then kills its children.

@@ -2,17 +2,24 @@
 //!
 //! rmcp's own transport drops a last line with no newline, leaves a malformed line unanswered, and exits at the
 //! end of input while calls are still running. This one answers every request.
+//!
+//! Passing a call through rmcp and back takes four changes of thread, which is longer than most calls. So two threads
+//! take turns to read, and one that reads a plain call on an idle connection answers it while the other reads on.
 
 use std::io::{BufRead, Read};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use rmcp::RoleServer;
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
+use serde_json::json;
 use tokio::sync::mpsc;
 
+use super::handler::Handler;
 use super::inbox;
 use super::ledger::Ledger;
+use crate::provider::lock;
+use crate::state::Json;
 
 const LONGEST_LINE: u64 = 16 << 20;
 
@@ -21,34 +28,78 @@ pub(super) struct Stdio {
     ledger: Arc<Ledger>,
 }
 
+struct Readers {
+    ledger: Arc<Ledger>,
+    handler: Handler,
+    /// Held by the thread whose turn it is, and empty once the input has ended.
+    to_rmcp: Mutex<Option<mpsc::Sender<ClientJsonRpcMessage>>>,
+    /// Held by the thread that answers a call, so that the other never does.
+    answering: Mutex<()>,
+}
+
 impl Stdio {
-    pub fn start() -> std::io::Result<Self> {
+    pub fn start(handler: Handler) -> std::io::Result<Self> {
         let (sender, messages) = mpsc::channel(32);
-        let ledger = Arc::new(Ledger::default());
-        let shared = ledger.clone();
-        std::thread::Builder::new().spawn(move || {
-            if let Err(error) = read_lines(&shared, &sender) {
-                tracing::error!("stdin: {error}");
-            }
-            shared.wait_until_settled();
-        })?;
+        let ledger = Arc::new(Ledger::new(std::io::stdout()));
+        let to_rmcp = Mutex::new(Some(sender));
+        let readers =
+            Arc::new(Readers { ledger: ledger.clone(), handler, to_rmcp, answering: Mutex::default() });
+        for readers in [readers.clone(), readers] {
+            std::thread::Builder::new().spawn(move || while readers.take_turn() {})?;
+        }
         Ok(Self { messages, ledger })
     }
 }
 
-fn read_lines(ledger: &Ledger, sender: &mpsc::Sender<ClientJsonRpcMessage>) -> std::io::Result<()> {
-    let mut input = std::io::stdin().lock();
-    loop {
-        let mut line = Vec::new();
-        if input.by_ref().take(LONGEST_LINE + 1).read_until(b'\n', &mut line)? == 0 {
-            return Ok(());
+impl Readers {
+    /// False at the end of the input.
+    fn take_turn(&self) -> bool {
+        let (mut turn, mut own_call) = (lock(&self.to_rmcp), None);
+        let Some(sender) = turn.as_ref() else { return false };
+        let mut deliver = |mut message: Json| {
+            let mut keep = || {
+                let (answering, own) = (self.answering.try_lock().ok()?, message["id"].as_i64()?);
+                let cancel = self.ledger.alone(own)?;
+                Some((answering, own, self.handler.plain_call(&mut message, cancel)?))
+            };
+            keep().map(|call| own_call = Some(call)).is_some()
+                || inbox::typed(message).map(|message| _ = sender.blocking_send(message)).is_some()
+        };
+        let goes_on = read_line(&mut std::io::stdin().lock(), &self.ledger, &mut deliver);
+        if !goes_on.inspect_err(|error| tracing::error!("stdin: {error}")).unwrap_or(false) {
+            self.ledger.wait_until_settled();
+            *turn = None;
         }
-        if line.len() as u64 > LONGEST_LINE && !line.ends_with(b"\n") {
-            input.skip_until(b'\n')?;
-            inbox::refuse(&line, "the request is larger than the limit of 16 MiB", ledger);
-        } else {
-            inbox::take(&line, ledger, &mut |message| _ = sender.blocking_send(message));
+        drop(turn);
+        if let Some((answering, own, call)) = own_call {
+            let answer = json!({"jsonrpc": "2.0", "id": own, "result": call()});
+            drop(answering);
+            self.ledger.send(answer);
         }
+        true
+    }
+}
+
+/// False at the end of the input.
+pub(super) fn read_line(
+    input: &mut impl BufRead,
+    ledger: &Ledger,
+    deliver: &mut dyn FnMut(Json) -> bool,
+) -> std::io::Result<bool> {
+    let mut line = Vec::new();
+    input.take(LONGEST_LINE + 1).read_until(b'\n', &mut line)?;
+    if line.len() as u64 > LONGEST_LINE && !line.ends_with(b"\n") {
+        input.skip_until(b'\n')?;
+        inbox::refuse(&line, "the request is larger than the limit of 16 MiB", ledger);
+    } else {
+        inbox::take(&line, ledger, deliver);
+    }
+    Ok(!line.is_empty())
+}
+
+impl Drop for Stdio {
+    fn drop(&mut self) {
+        self.ledger.abandon();
     }
 }
 

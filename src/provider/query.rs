@@ -14,6 +14,8 @@ pub struct Query<'a> {
     sink: &'a mut dyn FnMut(Cow<'_, Record>) -> Flow,
     flow: Flow,
     count: Option<u64>,
+    /// The deadline passed before every record was taken.
+    late: Option<Error>,
 }
 
 /// What a provider may use to do less work. It may always give more than this, but never less.
@@ -68,9 +70,9 @@ impl<'a> Query<'a> {
         deadline: &'a Deadline,
         sink: &'a mut dyn FnMut(Cow<'_, Record>) -> Flow,
     ) -> Result<Scanned, Error> {
-        let mut query = Self { domain, hints, deadline, sink, flow: Flow::More, count: Some(0) };
+        let mut query = Self { domain, hints, deadline, sink, flow: Flow::More, count: Some(0), late: None };
         let evidence = Error::catch(|| provider.query(&mut query))?;
-        Ok(Scanned { evidence, count: query.count })
+        query.late.map_or(Ok(Scanned { evidence, count: query.count }), Err)
     }
 
     pub(crate) fn read(
@@ -97,7 +99,9 @@ impl<'a> Query<'a> {
     pub(crate) fn add_marked(&mut self, record: Record) {
         self.skip(1);
         if self.flow == Flow::More {
-            self.flow = (self.sink)(Cow::Owned(record));
+            // One record can be slow to match, so the time is looked at for each.
+            self.late = self.deadline.check().err();
+            self.flow = if self.late.is_some() { Flow::Enough } else { (self.sink)(Cow::Owned(record)) };
         }
     }
 
@@ -118,18 +122,17 @@ impl<'a> Query<'a> {
     /// Adds the records of a list, and makes only those that are wanted.
     pub(crate) fn add_each<T>(
         &mut self,
-        items: &[T],
-        record: impl Fn(&T) -> Result<Record, Error>,
+        items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
+        record: impl Fn(T) -> Result<Record, Error>,
     ) -> Result<(), Error> {
-        let first = self.hints.tail.map_or(0, |tail| items.len().saturating_sub(tail));
+        let items = items.into_iter();
+        let count = items.len();
+        let first = self.hints.tail.map_or(0, |tail| count.saturating_sub(tail));
         self.skip(first as u64);
-        for (at, item) in items.iter().enumerate().skip(first) {
+        for (at, item) in items.enumerate().skip(first) {
             if self.enough() {
-                self.skip((items.len() - at) as u64);
+                self.skip((count - at) as u64);
                 break;
-            }
-            if at % 256 == 255 {
-                self.deadline.check()?;
             }
             self.add(record(item)?);
         }

@@ -12,11 +12,13 @@ use crate::state::pattern::Cursor;
 use crate::state::spelling::quote;
 use crate::state::{Deadline, Error, Kind, Record, Value, number, text};
 
-/// Called before each loop, which is the only way to stop an expression at the deadline.
+/// Called at each turn of a loop, which is the only way to stop an expression at the deadline.
 const IN_TIME: &str = "@in_time";
 /// Called before each comparison.
 const COMPARABLE: &str = "@comparable";
 const COMPARISONS: [&str; 6] = ["_==_", "_!=_", "_<_", "_<=_", "_>_", "_>=_"];
+/// Guarding a comparison copies its operands, so each one inside another doubles the rule.
+const MOST_NESTED: usize = 6;
 const TYPES: [&str; 10] =
     ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
 
@@ -33,6 +35,7 @@ pub(crate) struct Cel {
 
 impl Cel {
     pub fn new(name: &str, text: &str, source: &str) -> Result<Self, Error> {
+        text::check_nesting(source, 20)?;
         let program = Error::catch(|| {
             Program::compile(source).map_err(|all| match all.errors.first() {
                 Some(first) => Error::bad_input(format_args!(
@@ -52,7 +55,7 @@ impl Cel {
             tests_presence: false,
         };
         let mut expression = program.expression().clone();
-        rule.prepare(&mut expression, &[]);
+        rule.prepare(&mut expression, &[], 0)?;
         rule.expression = expression;
         if rule.domains.is_empty() {
             Err(Error::bad_input("the expression names no domain, so it checks nothing"))
@@ -62,25 +65,35 @@ impl Cel {
     }
 
     /// Finds the domains, which are the names that are not `bound`, and guards the loops.
-    fn prepare(&mut self, node: &mut IdedExpr, bound: &[String]) {
+    /// `within` is the number of comparisons around the node.
+    fn prepare(&mut self, node: &mut IdedExpr, bound: &[String], within: usize) -> Result<(), Error> {
+        let within = within
+            + usize::from(
+                matches!(&node.expr, Expr::Call(call) if COMPARISONS.contains(&call.func_name.as_str())),
+            );
+        if within > MOST_NESTED {
+            return Err(Error::bad_input(format_args!(
+                "its comparisons are nested deeper than the limit of {MOST_NESTED}"
+            )));
+        }
         let children: Vec<&mut IdedExpr> = match &mut node.expr {
             Expr::Ident(name) => {
                 if !name.starts_with('@') && !bound.contains(name) && !TYPES.contains(&name.as_str()) {
                     self.domains.insert(name.clone());
                 }
-                return;
+                return Ok(());
             }
             Expr::Comprehension(each) => {
-                self.prepare(&mut each.iter_range, bound);
-                each.iter_range = guarded(call(IN_TIME, Vec::new()), std::mem::take(&mut each.iter_range));
+                self.prepare(&mut each.iter_range, bound, within)?;
                 let own =
                     [each.iter_var.clone(), each.accu_var.clone()].into_iter().chain(each.iter_var2.clone());
                 let bound: Vec<String> = bound.iter().cloned().chain(own).collect();
                 for part in [&mut each.accu_init, &mut each.loop_cond, &mut each.loop_step, &mut each.result]
                 {
-                    self.prepare(part, &bound);
+                    self.prepare(part, &bound, within)?;
                 }
-                return;
+                each.loop_cond = guarded(call(IN_TIME, Vec::new()), std::mem::take(&mut each.loop_cond));
+                return Ok(());
             }
             Expr::Call(call) => {
                 self.tests_presence |= call.func_name == "@in";
@@ -94,13 +107,14 @@ impl Cel {
             Expr::Map(map) => map.entries.iter_mut().flat_map(|entry| entry_parts(&mut entry.expr)).collect(),
             _ => Vec::new(),
         };
-        children.into_iter().for_each(|child| self.prepare(child, bound));
+        children.into_iter().try_for_each(|child| self.prepare(child, bound, within))?;
         if let Expr::Call(comparison) = &node.expr
             && let Some(at) = COMPARISONS.iter().position(|name| *name == comparison.func_name)
         {
             let name = format!("{COMPARABLE}{}", if at < 2 { "=" } else { "<" });
             *node = guarded(call(&name, comparison.args.clone()), std::mem::take(node));
         }
+        Ok(())
     }
 }
 

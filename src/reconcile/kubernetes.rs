@@ -107,6 +107,11 @@ pub(super) fn agrees(field: &str, declared: &Value, observed: &Value) -> Option<
     }
 }
 
+/// Whether a declared scalar may agree with one that it does not equal.
+pub(super) fn may_be_stored_otherwise(declared: &Value) -> bool {
+    declared.spelling().is_some_and(|text| text == "false" || text.starts_with('0'))
+}
+
 /// Whether an extra `item` of the list named `list` was put there by the cluster.
 pub(super) fn is_injected(list: &str, item: &Value) -> bool {
     let Value::Map(item) = item else { return false };

@@ -1,6 +1,5 @@
 //! Declared against observed: checks that turn readings into typed drift. No I/O.
 
-mod assign;
 pub(crate) mod baseline;
 mod cel;
 mod diff;

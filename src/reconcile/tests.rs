@@ -1,7 +1,6 @@
 use proptest::prelude::*;
 use serde_json::json;
 
-use super::assign::assign;
 use super::diff::{Differ, Options};
 use super::{Check, Input, Pairing};
 use crate::state::tests::{record, scalar, seeded};
@@ -102,7 +101,7 @@ fn what_cannot_be_paired_or_read_is_unknown_and_not_drift() {
     }
 }
 
-fn document() -> impl Strategy<Value = Json> {
+pub(super) fn document() -> impl Strategy<Value = Json> {
     let tree = scalar().prop_recursive(3, 20, 4, |inner| {
         let map = prop::collection::btree_map("name|a|b", inner.clone(), 0..3).prop_map(|map| json!(map));
         prop_oneof![
@@ -115,7 +114,7 @@ fn document() -> impl Strategy<Value = Json> {
 }
 
 /// The same things, as a system that adds keys and reorders objects would report them.
-fn embellished(value: &Json) -> Json {
+pub(super) fn embellished(value: &Json) -> Json {
     match value {
         Json::Object(map) => map
             .iter()
@@ -138,12 +137,6 @@ fn leaves(value: &mut Json) -> Vec<&mut Json> {
     }
 }
 
-fn most_pairs(fits: &[Vec<bool>], taken: u32) -> usize {
-    let Some((first, rest)) = fits.split_first() else { return 0 };
-    let with = (0..first.len()).filter(|&at| first[at] && taken & 1 << at == 0);
-    with.map(|at| 1 + most_pairs(rest, taken | 1 << at)).fold(most_pairs(rest, taken), usize::max)
-}
-
 proptest! {
     #![proptest_config(seeded())]
 
@@ -159,13 +152,5 @@ proptest! {
         prop_assume!(!leaves.is_empty());
         **pick.get_mut(&mut leaves) = "changed".into();
         prop_assert!(!differing(&declared, &embellished(&observed), &Options::default()).is_empty());
-    }
-
-    #[test]
-    fn as_many_items_are_paired_as_can_be(fits in prop::collection::vec(prop::collection::vec(prop::bool::weighted(0.35), 5), 0..6)) {
-        let partners = assign(fits.len(), 5, |a, b| Ok::<_, ()>(fits[a][b])).unwrap();
-        let taken: std::collections::HashSet<_> = partners.iter().flatten().collect();
-        prop_assert_eq!(taken.len(), most_pairs(&fits, 0));
-        prop_assert!(partners.iter().enumerate().all(|(a, b)| b.is_none_or(|b| fits[a][b])));
     }
 }

@@ -75,6 +75,11 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
+    /// Whether its values are equal only as any others are.
+    pub fn is_untyped(self) -> bool {
+        matches!(self, Self::Plain | Self::NamedLikeVersion | Self::NamedLikeTag)
+    }
+
     pub fn from_name(path: &str) -> Self {
         let words = text::words(path.rsplit('.').next().unwrap_or(path));
         let is_version = |word: &String| word.ends_with("version") || word == "ver" || word == "semver";
@@ -102,8 +107,9 @@ pub(crate) fn equal(seen: &Value, wanted: &Value, kind: Kind) -> Truth {
             Truth::all(seen.iter().zip(wanted).map(|(seen, wanted)| equal(seen, wanted, kind)))
         }
         (Value::Map(seen), Value::Map(wanted)) => {
-            Truth::all(seen.iter().chain(wanted.iter()).map(|(key, _)| {
-                let null = &Value::Null;
+            let keys = seen.iter().chain(wanted.iter());
+            let (seen, wanted, null) = (seen.by_name(), wanted.by_name(), &Value::Null);
+            Truth::all(keys.map(|(key, _)| {
                 equal(seen.get(key).unwrap_or(null), wanted.get(key).unwrap_or(null), Kind::Plain)
             }))
         }

@@ -2,9 +2,8 @@
 
 use std::cmp::Ordering;
 
-use regex::{Regex, RegexBuilder};
-
 use super::compare::{equal, order, slip};
+use super::regex::Bounded;
 use super::spelling::{quote, suggest};
 use super::{Domain, Error, Json, JsonMap, Kind, Path, Record, Truth, Value, secret};
 
@@ -39,7 +38,7 @@ pub(crate) enum Test {
         or_equal: bool,
     },
     Contains(Value),
-    Regex(Regex),
+    Regex(Bounded),
     Exists(bool),
 }
 
@@ -96,11 +95,7 @@ impl Filter {
 
     /// The one value that `path` must equal, if the filter says so.
     pub fn pinned(&self, path: &str) -> Option<&Value> {
-        let condition = self.conditions.iter().find(|condition| condition.path.as_str() == path)?;
-        condition.tests.iter().find_map(|test| match test {
-            Test::OneOf(values) if values.len() == 1 => values.first(),
-            _ => None,
-        })
+        self.conditions.iter().find(|condition| condition.path.as_str() == path)?.pinned()
     }
 
     pub fn to_json(&self) -> Json {
@@ -121,6 +116,14 @@ impl Condition {
             literal => vec![Test::OneOf(vec![literal.into()])],
         };
         Ok(Self { path: Path::new(field), tests, kind: Kind::from_name(field), written: written.clone() })
+    }
+
+    /// The one value that the field must equal, if there is one.
+    pub fn pinned(&self) -> Option<&Value> {
+        self.tests.iter().find_map(|test| match test {
+            Test::OneOf(values) if values.len() == 1 => values.first(),
+            _ => None,
+        })
     }
 
     pub fn test(&self, value: Option<&Value>) -> Truth {
@@ -172,6 +175,14 @@ impl Condition {
             None => format!("{field} is absent"),
             Some(Value::Secret(_)) => format!("{field} is secret, so only $exists can test it"),
             Some(Value::Unreadable(cause)) => format!("{field} could not be read: {cause}"),
+            Some(Value::Text(text))
+                if self
+                    .tests
+                    .iter()
+                    .any(|test| matches!(test, Test::Regex(regex) if text.len() > regex.longest)) =>
+            {
+                format!("{field} has {} bytes, past the limit for a regex this costly", text.len())
+            }
             Some(value)
                 if let Some(slip) = self.operands().find_map(|wanted| slip(value, wanted, self.kind)) =>
             {
@@ -212,7 +223,7 @@ impl Test {
             "lt" => ordered(Ordering::Less, false),
             "lte" => ordered(Ordering::Less, true),
             "contains" => Ok(Self::Contains(operand.into())),
-            "regex" => regex(operand.as_str().ok_or_else(|| needs("a string"))?).map(Self::Regex),
+            "regex" => Bounded::new(operand.as_str().ok_or_else(|| needs("a string"))?).map(Self::Regex),
             "exists" => {
                 let flag = Value::from(operand).spelling().and_then(|text| text.parse().ok());
                 flag.map(Self::Exists).ok_or_else(|| needs("true or false"))
@@ -270,17 +281,8 @@ impl Test {
                 _ => Truth::Undecided,
             },
             (Self::Regex(regex), _) => {
-                seen.spelling().map_or(Truth::Undecided, |t| regex.is_match(&t).into())
+                seen.spelling().and_then(|text| regex.is_match(&text)).map_or(Truth::Undecided, Truth::from)
             }
         }
     }
-}
-
-/// Compiles a user's pattern, with an error that fits on one line.
-pub(crate) fn regex(pattern: &str) -> Result<Regex, Error> {
-    RegexBuilder::new(pattern).size_limit(2 << 20).build().map_err(|error| {
-        let error = error.to_string();
-        let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        Error::bad_input(format!("bad regex {}: {cause}", quote(pattern)))
-    })
 }

@@ -36,6 +36,9 @@ impl Path {
 
     /// What the path reaches as one value: a list, if it passed through one.
     pub fn pick(&self, record: &Record) -> Option<Value> {
+        if let Some(value) = record.get(&self.0) {
+            return Some(value.clone());
+        }
         let mut reached = Vec::new();
         if self.reach(record, &mut |value| reached.push(value.cloned())) {
             Some(reached.into())

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use super::Json;
+use super::{Error, Json};
 
 /// Could break a line, drive a terminal, or reorder what a reader sees.
 fn is_hostile(c: char) -> bool {
@@ -52,6 +52,21 @@ pub(crate) fn from_bytes(bytes: &[u8]) -> Cow<'_, str> {
         }
     }
     out.into()
+}
+
+/// For an expression whose parser would overflow the stack, or take twice as long with each level.
+pub(crate) fn check_nesting(expression: &str, deepest: usize) -> Result<(), Error> {
+    let mut depth = 0_usize;
+    for byte in expression.bytes() {
+        depth =
+            (depth + usize::from(b"([{".contains(&byte))).saturating_sub(usize::from(b")]}".contains(&byte)));
+        if depth > deepest {
+            return Err(Error::bad_input(format_args!(
+                "its brackets are nested deeper than the limit of {deepest}"
+            )));
+        }
+    }
+    Ok(())
 }
 
 pub(crate) fn hex(bytes: &[u8]) -> String {

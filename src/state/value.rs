@@ -1,6 +1,7 @@
 //! JSON values, plus two things that JSON cannot say: "secret" and "could not be read".
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
@@ -50,6 +51,11 @@ impl Record {
         self.0.iter().find(|(key, _)| key == name).map(|(_, value)| value)
     }
 
+    /// For asking after many fields, in linear time overall however wide the record is.
+    pub fn by_name(&self) -> ByName<'_> {
+        ByName(self, (self.len() > 32).then(|| self.iter().collect()))
+    }
+
     pub fn get_mut(&mut self, name: &str) -> Option<&mut Value> {
         self.0.iter_mut().find(|(key, _)| key == name).map(|(_, value)| value)
     }
@@ -95,6 +101,14 @@ impl Record {
 
     pub fn to_json(&self) -> Json {
         Json::Object(self.iter().map(|(key, value)| (key.to_owned(), value.to_json())).collect())
+    }
+}
+
+pub(crate) struct ByName<'a>(&'a Record, Option<HashMap<&'a str, &'a Value>>);
+
+impl<'a> ByName<'a> {
+    pub fn get(&self, name: &str) -> Option<&'a Value> {
+        self.1.as_ref().map_or_else(|| self.0.get(name), |fields| fields.get(name).copied())
     }
 }
 
@@ -257,13 +271,22 @@ impl<'de> Deserialize<'de> for Value {
 
 struct ValueVisitor;
 
+/// The methods of a serde visitor that take a scalar, each giving it to `$wrap` as a `Value`.
 macro_rules! visit_scalars {
-    ($($method:ident: $scalar:ty),*) => {
-        $(fn $method<E>(self, value: $scalar) -> Result<Value, E> {
-            Ok(value.into())
+    ($wrap:expr) => {
+        visit_scalars!($wrap; visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str);
+
+        fn visit_unit<E>(self) -> Result<Self::Value, E> {
+            Ok($wrap(Value::Null))
+        }
+    };
+    ($wrap:expr; $($method:ident: $scalar:ty),*) => {
+        $(fn $method<E>(self, value: $scalar) -> Result<Self::Value, E> {
+            Ok($wrap(value.into()))
         })*
     };
 }
+pub(crate) use visit_scalars;
 
 impl<'de> Visitor<'de> for ValueVisitor {
     type Value = Value;
@@ -272,11 +295,7 @@ impl<'de> Visitor<'de> for ValueVisitor {
         out.write_str("any value")
     }
 
-    visit_scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str);
-
-    fn visit_unit<E>(self) -> Result<Value, E> {
-        Ok(Value::Null)
-    }
+    visit_scalars!(std::convert::identity::<Value>);
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
         std::iter::from_fn(|| items.next_element().transpose()).collect::<Result<_, _>>().map(Value::List)

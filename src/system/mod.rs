@@ -7,7 +7,6 @@ mod catalogue;
 pub(crate) mod doctor;
 mod fields;
 mod judge;
-mod lookup;
 pub(crate) mod memory;
 mod onboard;
 mod page;
@@ -34,7 +33,7 @@ use crate::digest::{Budget, Digest, DigestPolicy, Layout};
 use crate::provider::{Source, side_by_side};
 use crate::reconcile::{Check, Pairing, Waiver};
 use crate::state::claim::Claim;
-use crate::state::{Cancel, Domain, Error, Json, Reading, text};
+use crate::state::{Cancel, Domain, Error, Json, Reading, regex, text};
 
 /// Sources, reconcilers and rules: everything that the tools answer from.
 pub struct System {
@@ -128,6 +127,7 @@ impl System {
 
     pub(crate) fn run(&self, tool: Tool, arguments: Json, call: Call<'_>) -> Result<Reply, Error> {
         Error::catch(|| {
+            regex::check_count(&arguments)?;
             let arguments = Arguments::new(&tool.parameters(self.has_journal()), arguments)?;
             call.session.into_iter().for_each(memory::Session::count_call);
             let has_notes = call.session.is_some() && self.memory.as_ref().is_some_and(|memory| memory.notes);

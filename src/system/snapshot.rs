@@ -6,11 +6,11 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use super::catalogue::{Entry, Origin};
-use super::lookup::{self, Lookup};
 use super::memory::{self, Verdicts};
 use super::{System, side_by_side};
 use crate::provider::{About, Flow, Hints, Query, Scanned, View, lock, watched};
 use crate::reconcile::{Check, Input};
+use crate::state::lookup::{self, Lookup};
 use crate::state::{Cancel, Deadline, Error, Filter, Reading, Record};
 
 type Indexed = (usize, Option<Lookup>);
@@ -136,22 +136,26 @@ impl<'a> Snapshot<'a> {
         }
         let reading = self.read(entry)?;
         let first = hints.tail.map_or(0, |tail| reading.records.len().saturating_sub(tail));
-        let mut is_enough = |at: usize| sink(Cow::Borrowed(&reading.records[at])) == Flow::Enough;
-        _ = match hints.filter.and_then(|filter| self.candidates(entry, &reading, filter)) {
-            Some(places) => places.into_iter().any(&mut is_enough),
-            None => (first..reading.records.len()).any(&mut is_enough),
-        };
+        let candidates = hints.filter.and_then(|filter| self.candidates(entry, &reading, filter));
+        let all = if candidates.is_some() { 0..0 } else { first..reading.records.len() };
+        let deadline = self.deadline(entry.domain.timeout);
+        for at in candidates.into_iter().flatten().chain(all) {
+            deadline.check()?;
+            if sink(Cow::Borrowed(&reading.records[at])) == Flow::Enough {
+                break;
+            }
+        }
         Ok(Scanned { evidence: reading.evidence.clone(), count: Some(reading.records.len() as u64) })
     }
 
     /// The places of the records that may match, once a field has been asked by value often enough to index it.
     fn candidates(&self, entry: &Entry<'_>, reading: &Reading, filter: &Filter) -> Option<Vec<usize>> {
-        let (path, bucket) = lookup::pin(filter)?;
+        let (path, bucket) = lookup::pins(filter).next()?;
         let mut lookups = lock(&self.lookups);
         let (asked, index) = lookups.entry((self.qualified(entry), path.to_string())).or_default();
         *asked += 1;
         (*asked > 3)
-            .then(|| index.get_or_insert_with(|| Lookup::new(&reading.records, path)).candidates(&bucket))
+            .then(|| index.get_or_insert_with(|| Lookup::new(&reading.records, path)).candidates(bucket))
     }
 
     /// A whole domain, kept for the rest of the call.

@@ -14,12 +14,16 @@ mod journal;
 mod journal_file;
 mod layers;
 mod library;
+#[cfg(target_os = "linux")]
+mod limits;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod probes;
 mod protocol;
 mod reconciler;
 mod setup;
+#[cfg(target_os = "linux")]
+mod soak;
 mod sqlite;
 mod state_file;
 mod support;

@@ -116,3 +116,23 @@ fn tools_are_flat_and_read_only_and_resources_can_be_read() {
         &["state://rules"],
     );
 }
+
+#[test]
+fn a_call_on_an_idle_connection_gets_the_answer_that_a_batch_does_and_holds_up_nothing() {
+    let scratch = Scratch::new();
+    let config = "[domain.a]\nrecords = [{ name = 'x' }]\n[domain.slow]\ncommand = ['sh', '-c', 'echo $$ > pid; exec sleep 600']\ntimeout = 600";
+    let mut server = scratch.instance(config).with_handshake();
+    for domain in ["a", "b"] {
+        let call = call_line(1, "query", json!({"domain": domain}));
+        server.send(json!([call]));
+        let in_batch = server.receive();
+        server.send(call);
+        assert_eq!(server.receive(), in_batch[0]);
+    }
+    server.send(call_line("slow", "query", json!({"domain": "slow"})));
+    eventually(|| std::fs::read_to_string(scratch.path("pid")).is_ok_and(|pid| pid.ends_with('\n')));
+    assert_eq!(server.records("a"), json!([{"name": "x"}]));
+    server.send(json!({"method": "notifications/cancelled", "params": {"requestId": "slow"}}));
+    eventually(|| scratch.shell("kill -0 $(cat pid) && echo running || true").is_empty());
+    assert_eq!(server.records("a"), json!([{"name": "x"}]));
+}

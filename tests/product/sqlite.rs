@@ -111,3 +111,25 @@ fn a_large_table_is_streamed() {
     let peak: u64 = peak.trim_end_matches("kB").trim().parse().unwrap();
     assert!(peak * 1024 < std::fs::metadata(scratch.path("ops.db")).unwrap().len() * 2 / 3, "{peak} kB");
 }
+
+#[test]
+fn a_filter_on_renamed_fields_is_pushed_down_only_where_shaping_leaves_the_value_alone() {
+    let scratch = Scratch::new();
+    // Reading `boom` in the second row is an error, so a pass shows that the row was left out.
+    scratch.database(
+        "t.db",
+        "CREATE TABLE t (a, b, c); INSERT INTO t VALUES (1, NULL, 'v1'), (2, 'x', 'v2');
+         CREATE VIEW v AS SELECT a, iif(a = 2, abs(-9223372036854775806 - a), 0) AS boom FROM t",
+    );
+    let mut server = scratch.instance(
+        "[domain.view]\nsqlite = 't.db'\ntable = 'v'\nfields = { n = 'a' }
+         [domain.d]\nsqlite = 't.db'\ntable = 't'\ndefaults = { b = 'none' }
+         fields = { c = 'a', b = 'b', a = { from = 'c', pattern = 'v(.)' }, token = 'c' }",
+    );
+    assert_eq!(server.query(json!({"domain": "view", "filter": {"n": 1}})), json!([{"n": 1}]));
+    assert_eq!(server.absent("view", json!({"n": 2})), "unknown");
+    for filter in [json!({"c": 1}), json!({"b": "none"}), json!({"a": "1"})] {
+        assert_eq!(server.absent("d", filter), "fails");
+    }
+    assert_eq!(server.absent("d", json!({"token": "guess"})), "unknown");
+}

@@ -83,7 +83,12 @@ impl StateProvider for Session {
         let member = self.members.iter().find(|member| member.domain.name == query.domain());
         let member = member.ok_or_else(|| Error::new("no such domain"))?;
         let inner = self.inner.as_ref().map_err(Clone::clone)?;
-        let hints = if member.shape.changes_nothing() { query.hints } else { Hints::default() };
+        let filter = query.hints.filter.map(|filter| member.shape.before(filter));
+        let hints = if member.shape.changes_nothing() {
+            query.hints
+        } else {
+            Hints { filter: filter.as_ref(), ..Hints::default() }
+        };
         let (deadline, mut shaping, mut seen) = (query.deadline, member.shape.start(&member.domain), 0);
         let mut pass_on = |record: Cow<'_, Record>| {
             seen += 1;

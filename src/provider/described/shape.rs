@@ -3,6 +3,7 @@
 use indexmap::IndexSet;
 use regex::Regex;
 
+use crate::state::filter::Condition;
 use crate::state::pattern::Cursor;
 use crate::state::spelling::{distance, quote, suggest};
 use crate::state::{Domain, Error, Evidence, Filter, Path, Record, Truth, Value, secret};
@@ -42,6 +43,29 @@ impl Shape {
     pub(super) fn changes_nothing(&self) -> bool {
         let marks = self.secret.iter().chain(&self.public);
         self.fields.is_none() && self.defaults.is_empty() && self.filter.is_empty() && marks.count() == 0
+    }
+
+    /// The part of `filter` that can be put to the source, because shaping at most renames its fields.
+    pub(super) fn before(&self, filter: &Filter) -> Filter {
+        let unshaped = |condition: &Condition| {
+            let name = condition.path.as_str();
+            let is_filled = self
+                .defaults
+                .iter()
+                .any(|(path, _)| condition.path.starts_at(path) || Path::new(path).starts_at(name));
+            if is_filled || secret::may_be_hidden(name) || !self.secret.is_empty() || !self.public.is_empty()
+            {
+                return None;
+            }
+            let path = match &self.fields {
+                Some(fields) => {
+                    &fields.iter().find(|field| field.name == name && field.pattern.is_none())?.from
+                }
+                None => &condition.path,
+            };
+            Some(Condition { path: path.clone(), ..condition.clone() })
+        };
+        Filter { conditions: filter.conditions.iter().filter_map(unshaped).collect() }
     }
 
     /// The fields of the shaped records, if they are known. Fails if a source's header lacks one that is mapped.

@@ -21,7 +21,7 @@ pub(super) fn condition(filter: &Filter, relation: &Relation) -> (String, Vec<Sq
         let column = condition.path.as_str();
         relation.kind != RelationKind::Virtual
             && relation.columns.iter().any(|name| name == column)
-            && matches!(condition.kind, Kind::Plain | Kind::NamedLikeVersion | Kind::NamedLikeTag)
+            && condition.kind.is_untyped()
     };
     let tests =
         filter.conditions.iter().filter(usable).flat_map(|condition| {

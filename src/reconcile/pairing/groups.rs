@@ -3,22 +3,26 @@
 use std::collections::HashMap;
 
 use indexmap::IndexMap;
+use smallvec::SmallVec;
 
 use super::Pairing;
 use crate::reconcile::{Input, kubernetes};
 use crate::state::spelling::quote;
 use crate::state::typed::canonical;
-use crate::state::{Kind, Path, Record, Value};
+use crate::state::{Kind, Path, Record, Text, Value};
+
+/// Held inline, because following a pointer for each of a million keys costs more than comparing them.
+type Key = SmallVec<[Text; 1]>;
 
 /// The records that share one key.
 #[derive(Default)]
 pub(super) struct Group<'a> {
-    pub declared: Vec<&'a Record>,
-    pub observed: Vec<&'a Record>,
+    pub declared: SmallVec<[&'a Record; 1]>,
+    pub observed: SmallVec<[&'a Record; 1]>,
 }
 
 pub(super) struct Groups<'a> {
-    pub all: IndexMap<Vec<String>, Group<'a>>,
+    pub all: IndexMap<Key, Group<'a>>,
     /// Why records may be missing from the declared side, and from the observed.
     pub gaps: [Option<String>; 2],
     pub unknown: Vec<String>,
@@ -33,8 +37,11 @@ impl<'a> Groups<'a> {
         may_matter: impl Fn(&Record) -> bool,
     ) -> Self {
         let gaps = [declared, observed].map(|side| side.reading.evidence.gap.clone());
-        let mut groups =
-            Self { all: IndexMap::new(), unknown: gaps.iter().flatten().cloned().collect(), gaps };
+        let mut groups = Self {
+            all: IndexMap::with_capacity(declared.reading.records.len()),
+            unknown: gaps.iter().flatten().cloned().collect(),
+            gaps,
+        };
         let kind = |part: &Path| {
             let kinds = [declared, observed].map(|side| side.domain.kind_of(part));
             if kinds[0] == Kind::from_name(part.as_str()) { kinds[1] } else { kinds[0] }
@@ -49,9 +56,11 @@ impl<'a> Groups<'a> {
                 let part = |(at, (path, kind)): (usize, &(&Path, Kind))| {
                     let value = path.pick(record).unwrap_or_default();
                     unreadable |= matches!(value, Value::Unreadable(_));
-                    canonical(&value, *kind).or_else(|| (optional == Some(at)).then(String::new))
+                    canonical(&value, *kind)
+                        .map(|text| Text::new(&text))
+                        .or_else(|| (optional == Some(at)).then(Text::default))
                 };
-                let key = parts.iter().enumerate().map(part).collect::<Option<Vec<_>>>();
+                let key = parts.iter().enumerate().map(part).collect::<Option<Key>>();
                 let Some(key) = key.filter(|key| key.iter().any(|part| !part.is_empty())) else {
                     keyless += usize::from(side == 0 || may_matter(record));
                     continue;
@@ -77,8 +86,8 @@ impl<'a> Groups<'a> {
 
     /// Pairs what is left over where one side leaves this part of the key empty.
     fn pair_without(&mut self, part: usize) {
-        let without = |key: &[String]| [&key[..part], &key[part + 1..]].concat();
-        let mut homes = HashMap::<Vec<String>, Vec<usize>>::new();
+        let without = |key: &[Text]| [&key[..part], &key[part + 1..]].concat();
+        let mut homes = HashMap::<Vec<Text>, Vec<usize>>::new();
         for (at, (key, _)) in self.all.iter().enumerate().filter(|(_, (_, group))| !group.declared.is_empty())
         {
             homes.entry(without(key)).or_default().push(at);

@@ -58,6 +58,12 @@ pub fn eventually(done: impl Fn() -> bool) {
     }
 }
 
+pub fn process_status(process: u32, name: &str) -> u64 {
+    let status = read(format!("/proc/{process}/status"));
+    let line = status.lines().find_map(|line| line.strip_prefix(name)).unwrap();
+    line.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap()
+}
+
 /// A process that ends with the test.
 pub struct Daemon(pub std::process::Child);
 

@@ -28,6 +28,16 @@ impl Server {
         Self { process, lines }
     }
 
+    pub fn with_handshake(mut self) -> Self {
+        self.request("initialize", json!({}));
+        self
+    }
+
+    /// A number from the kernel's account of the process, such as `Threads` or `VmHWM` (in KiB).
+    pub fn status(&self, name: &str) -> u64 {
+        super::process_status(self.process.id(), name)
+    }
+
     pub fn send(&mut self, message: Json) {
         writeln!(self.process.stdin.as_mut().unwrap(), "{message}").unwrap();
     }

@@ -2,15 +2,20 @@
 //!
 //! An observed object may have more keys than were declared, but a declared list is complete.
 
-use std::borrow::Cow;
-use std::collections::HashMap;
+mod assign;
+mod lists;
+mod place;
+mod shortlist;
+#[cfg(test)]
+mod tests;
 
-use super::assign::assign;
+use std::borrow::Cow;
+
+use self::place::{Place, Role};
 use super::{Difference, kubernetes};
 use crate::state::compare::equal;
 use crate::state::pattern::Cursor;
 use crate::state::spelling::quote;
-use crate::state::typed::canonical;
 use crate::state::{Deadline, Error, Kind, Record, Truth, Value, secret};
 
 /// Path patterns that change the defaults.
@@ -28,59 +33,6 @@ pub(crate) struct Options {
     pub kinds: Vec<(String, Kind)>,
     /// Allows for what a cluster omits and injects.
     pub kubernetes: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Role {
-    Compare,
-    Ignore,
-    Exact,
-    Partial,
-    Unordered,
-    Typed(Kind),
-}
-
-/// A place in the two records.
-#[derive(Clone)]
-struct Place<'a> {
-    cursor: Cursor<'a, Role>,
-    /// At or below a path that is compared.
-    compared: bool,
-}
-
-impl<'a> Place<'a> {
-    fn new(cursor: Cursor<'a, Role>, compared: bool) -> Self {
-        let compared = compared || cursor.here().any(|role| role == Role::Compare);
-        Self { cursor, compared }
-    }
-
-    /// `None` if nothing at or below `key` is compared.
-    fn step(&self, key: &str) -> Option<Self> {
-        let next = Self::new(self.cursor.step(key), self.compared);
-        let wanted = next.compared || next.cursor.alive().any(|role| role == Role::Compare);
-        (wanted && !next.is(Role::Ignore)).then_some(next)
-    }
-
-    fn is(&self, role: Role) -> bool {
-        self.cursor.here().any(|here| here == role)
-    }
-
-    fn kind(&self) -> Kind {
-        let typed = |role| if let Role::Typed(kind) = role { Some(kind) } else { None };
-        self.cursor.here().find_map(typed).unwrap_or_default()
-    }
-
-    /// Whether any part of a declared value is compared.
-    fn reaches(&self, value: &Value) -> bool {
-        self.compared
-            || match value {
-                Value::Map(record) => {
-                    record.iter().any(|(k, v)| self.step(k).is_some_and(|at| at.reaches(v)))
-                }
-                Value::List(items) => items.iter().any(|item| self.reaches(item)),
-                _ => false,
-            }
-    }
 }
 
 pub(super) struct Differ<'a> {
@@ -161,7 +113,7 @@ impl<'a> Differ<'a> {
         at: &Place<'_>,
         diff: &mut Diff,
     ) -> Result<(), Error> {
-        let seen = Lookup::new(observed);
+        let seen = observed.by_name();
         for (key, value) in declared.iter() {
             if let Some(at) = at.step(key) {
                 let seen = seen.get(key).unwrap_or(&Value::Null);
@@ -170,7 +122,7 @@ impl<'a> Differ<'a> {
         }
         if at.is(Role::Exact) || (self.kubernetes && at.compared && observed.get(kubernetes::PORTS).is_some())
         {
-            let (declared, all) = (Lookup::new(declared), Place { compared: true, ..at.clone() });
+            let (declared, all) = (declared.by_name(), Place { compared: true, ..at.clone() });
             for (key, value) in observed.iter() {
                 let matters = at.is(Role::Exact)
                     || (key == kubernetes::PORTS && all.step(key).is_some_and(|at| !at.is(Role::Partial)));
@@ -180,99 +132,6 @@ impl<'a> Differ<'a> {
             }
         }
         Ok(())
-    }
-
-    fn lists(
-        &self,
-        declared: &[Value],
-        observed: &[Value],
-        whole: &Value,
-        at: &Place<'_>,
-        diff: &mut Diff,
-    ) -> Result<(), Error> {
-        if !at.compared && !declared.iter().any(|item| at.reaches(item)) {
-            return Ok(());
-        }
-        let is_object = |item: &Value| matches!(item, Value::Map(_));
-        if declared.iter().chain(observed.iter().filter(|_| declared.is_empty())).all(is_object) {
-            return self.objects(declared, observed, at, diff);
-        }
-        let fits = |item: &Value, seen: &Value| self.fits(item, seen, at);
-        let among = |item: &Value, others: &[Value], flip: bool| -> Result<bool, Error> {
-            for other in others {
-                if if flip { fits(other, item)? } else { fits(item, other)? } {
-                    return Ok(true);
-                }
-            }
-            Ok(false)
-        };
-        let mut same = true;
-        if at.is(Role::Unordered) {
-            for item in declared {
-                same = same && among(item, observed, false)?;
-            }
-            for seen in observed.iter().filter(|_| !at.is(Role::Partial)) {
-                same = same && among(seen, declared, true)?;
-            }
-        } else {
-            let mut found = 0;
-            for seen in observed {
-                found += usize::from(declared.get(found).map_or(Ok(false), |item| fits(item, seen))?);
-            }
-            same = found == declared.len() && (found == observed.len() || at.is(Role::Partial));
-        }
-        if !same {
-            diff.differ(&Value::List(declared.to_vec()), whole);
-        }
-        Ok(())
-    }
-
-    fn objects(
-        &self,
-        declared: &[Value],
-        observed: &[Value],
-        at: &Place<'_>,
-        diff: &mut Diff,
-    ) -> Result<(), Error> {
-        let names = unique_names(declared).zip(unique_names(observed));
-        let mut partners = match &names {
-            Some((declared, observed)) => declared.keys().map(|name| observed.get(name).copied()).collect(),
-            None => assign(declared.len(), observed.len(), |a, b| self.fits(&declared[a], &observed[b], at))?,
-        };
-        let mut spare = vec![true; observed.len()];
-        partners.iter().flatten().for_each(|&place| spare[place] = false);
-        let mut spare: Vec<usize> = (0..observed.len()).filter(|&place| spare[place]).collect();
-        let list = diff.field();
-        spare.retain(|&place| !(self.kubernetes && kubernetes::is_injected(list, &observed[place])));
-        // One left over on each side is one item that changed, and its fields say more than two wholes.
-        let mut single = partners.iter_mut().filter(|partner| partner.is_none());
-        if let (None, Some(partner), None, 1) = (&names, single.next(), single.next(), spare.len()) {
-            *partner = spare.pop();
-        }
-        let label = |items: &[Value], index: usize| match name_of(&items[index]) {
-            Some(name) if names.is_some() => format!("[{name}]"),
-            _ => format!("[{index}]"),
-        };
-        for (index, (item, partner)) in declared.iter().zip(partners).enumerate() {
-            diff.below("", &label(declared, index), |diff| match partner {
-                Some(place) => self.values(item, &observed[place], at, diff),
-                None => {
-                    diff.differ(item, &Value::Null);
-                    Ok(())
-                }
-            })?;
-        }
-        for place in spare.into_iter().filter(|_| !at.is(Role::Partial)) {
-            diff.below("", &label(observed, place), |diff| diff.differ(&Value::Null, &observed[place]));
-        }
-        Ok(())
-    }
-
-    fn fits(&self, declared: &Value, observed: &Value, at: &Place<'_>) -> Result<bool, Error> {
-        self.deadline.check()?;
-        let mut diff = Diff::default();
-        self.values(declared, observed, at, &mut diff)?;
-        Ok(diff.differences.is_empty() && diff.doubt.is_none())
     }
 }
 
@@ -324,19 +183,6 @@ pub(super) fn share_secrets(a: &mut Value, b: &mut Value) {
     }
 }
 
-/// A record's fields by name, in linear time overall even when there are many.
-struct Lookup<'a>(&'a Record, HashMap<&'a str, &'a Value>);
-
-impl<'a> Lookup<'a> {
-    fn new(record: &'a Record) -> Self {
-        Self(record, if record.len() > 32 { record.iter().collect() } else { HashMap::new() })
-    }
-
-    fn get(&self, key: &str) -> Option<&'a Value> {
-        if self.1.is_empty() { self.0.get(key) } else { self.1.get(key).copied() }
-    }
-}
-
 fn is_empty(value: &Value) -> bool {
     match value.revealed() {
         Value::Null => true,
@@ -345,14 +191,4 @@ fn is_empty(value: &Value) -> bool {
         Value::Map(record) => record.is_empty(),
         _ => false,
     }
-}
-
-fn name_of(item: &Value) -> Option<&Value> {
-    if let Value::Map(record) = item { record.get("name") } else { None }
-}
-
-fn unique_names(items: &[Value]) -> Option<indexmap::IndexMap<String, usize>> {
-    let named =
-        items.iter().enumerate().map(|(at, item)| Some((canonical(name_of(item)?, Kind::Plain)?, at)));
-    named.collect::<Option<indexmap::IndexMap<_, _>>>().filter(|names| names.len() == items.len())
 }

@@ -4,30 +4,38 @@
 
 use std::collections::VecDeque;
 
-/// For each of `left` items, its partner among `right` items.
-pub(super) fn assign<E>(
-    left: usize,
+use crate::state::{Deadline, Error};
+
+/// For each item, its partner among `right` others. `places` has, for each item, those that may fit it.
+pub(super) fn assign(
+    places: &[&[usize]],
     right: usize,
-    mut fits: impl FnMut(usize, usize) -> Result<bool, E>,
-) -> Result<Vec<Option<usize>>, E> {
-    let mut partner = vec![None; left];
+    deadline: &Deadline,
+    mut fits: impl FnMut(usize, usize) -> Result<bool, Error>,
+) -> Result<Vec<Option<usize>>, Error> {
+    let mut partner = vec![None; places.len()];
     let mut owner: Vec<Option<usize>> = vec![None; right];
-    'items: for item in 0..left {
+    // What a failed search reached leads to no free place later either, so it stays marked.
+    let mut reached_by = vec![None; right];
+    'items: for item in 0..places.len() {
+        deadline.check()?;
         // Lists are mostly in the same order, so the search starts at the item's own place.
-        for place in (item.min(right)..right).chain(0..item.min(right)) {
+        let (before, after) = places[item].split_at(places[item].partition_point(|&place| place < item));
+        for &place in after.iter().chain(before) {
             if owner[place].is_none() && fits(item, place)? {
                 (partner[item], owner[place]) = (Some(place), Some(item));
                 continue 'items;
             }
         }
-        let mut reached_by = vec![None; right];
-        let mut queue = VecDeque::from([item]);
+        let (mut queue, mut reached) = (VecDeque::from([item]), Vec::new());
         while let Some(seeker) = queue.pop_front() {
-            for place in 0..right {
+            deadline.check()?;
+            for &place in places[seeker] {
                 if reached_by[place].is_some() || !fits(seeker, place)? {
                     continue;
                 }
                 reached_by[place] = Some(seeker);
+                reached.push(place);
                 if let Some(displaced) = owner[place] {
                     queue.push_back(displaced);
                     continue;
@@ -37,6 +45,7 @@ pub(super) fn assign<E>(
                     owner[place] = Some(mover);
                     free = partner[mover].replace(place);
                 }
+                reached.into_iter().for_each(|place| reached_by[place] = None);
                 continue 'items;
             }
         }

@@ -1,13 +1,16 @@
 //! `--state FILE`: one JSON document, whose top-level lists and maps are domains.
 
+mod objects;
+
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use indexmap::IndexMap;
 
+use self::objects::Objects;
 use super::file::{self, Stamp};
 use super::{About, Query, RuleText, Source, StateProvider, View, lock, watched};
-use crate::format::json::{Document, Shape, Span};
+use crate::format::json::{Document, Part, Parts, Span};
 use crate::state::{Deadline, Domain, Error, Evidence, Record, Shown, Text, Value, secret};
 
 #[derive(Clone)]
@@ -26,8 +29,7 @@ struct Parsed {
 }
 
 enum Rows {
-    List(Vec<Span>),
-    Named(Vec<(Text, Span)>),
+    Written(Objects),
     Ready(Vec<Record>),
 }
 
@@ -67,30 +69,35 @@ impl Source for StateFile {
 impl Parsed {
     fn read(path: &Path) -> Result<Self, Error> {
         let (text, stamp) = file::read_text(path)?;
-        let document = Document::parse(text)?;
-        let (name, root) = (file::short_name(path), document.root.clone());
+        let (document, root) = Document::parse(text)?;
+        let name = file::short_name(path);
         let mut parsed = Self { name, stamp, document, domains: IndexMap::new(), about: About::default() };
-        match parsed.document.shape(&root) {
-            Shape::Map => parsed.split(&root)?,
-            Shape::List => {
-                parsed.domains.extend(parsed.rows("records", &root)?.map(|rows| ("records".into(), rows)))
-            }
-            Shape::Scalar => return Err(Error::new("it holds one plain value, not an object or a list")),
-        }
+        parsed.split(match root {
+            Parts::Map(fields) => fields,
+            Parts::List(items) => [("records".into(), Parts::List(items))].into(),
+            Parts::Scalar(_) => return Err(Error::new("it holds one plain value, not an object or a list")),
+        })?;
         Ok(parsed)
     }
 
-    fn split(&mut self, root: &Span) -> Result<(), Error> {
+    fn split(&mut self, root: IndexMap<Text, Part>) -> Result<(), Error> {
         let mut meta = Vec::new();
-        for (key, span) in self.document.entries(root)? {
+        for (key, part) in root {
+            let is_object = |span: &Span| self.document.is_object(span);
+            let is_domain = match &part {
+                Parts::List(_) => true,
+                Parts::Map(fields) => fields.values().all(is_object),
+                Parts::Scalar(_) => false,
+            };
             if key == "last_decision" {
-                self.about.last_decision = decision(self.document.value(&span)?);
-            } else if let Some(rules) = (key == "rules").then(|| self.prose(&span)).flatten() {
+                self.about.last_decision = decision(self.document.whole(&part)?);
+            } else if let Some(rules) = (key == "rules").then(|| self.prose(&part)).flatten() {
                 self.about.rules = rules;
-            } else if let Some(rows) = self.rows(&key, &span)? {
+            } else if is_domain {
+                let rows = self.rows(&key, part)?;
                 self.domains.insert(key.into(), rows);
             } else {
-                meta.push((key, self.document.value(&span)?));
+                meta.push((key, self.document.whole(&part)?));
             }
         }
         let meta = Record::from_unique(meta);
@@ -106,46 +113,32 @@ impl Parsed {
     }
 
     /// `None` unless the value is a string or a list of them.
-    fn prose(&self, span: &Span) -> Option<Vec<RuleText>> {
+    fn prose(&self, part: &Part) -> Option<Vec<RuleText>> {
         let rule = |rule: &Value| Some(RuleText { text: masked(rule.as_str()?), checked: false });
-        match self.document.value(span).ok()? {
+        match self.document.whole(part).ok()? {
             Value::List(rules) => rules.iter().map(rule).collect(),
             one => Some(vec![rule(&one)?]),
         }
     }
 
-    /// `None` unless the value is a list, or a map of objects.
-    fn rows(&self, key: &str, span: &Span) -> Result<Option<Rows>, Error> {
-        let is_object = |span: &Span| matches!(self.document.shape(span), Shape::Map);
-        Ok(match self.document.shape(span) {
-            Shape::Scalar => None,
-            Shape::Map => {
-                let entries = self.document.entries(span)?;
-                let is_domain = entries.iter().all(|(_, span)| is_object(span));
-                is_domain
-                    .then(|| {
-                        if secret::is_secret_name(key) {
-                            self.marked(key, span)
-                        } else {
-                            Ok(Rows::Named(entries))
-                        }
-                    })
-                    .transpose()?
+    /// Of a list, or a map of objects.
+    fn rows(&self, key: &str, part: Part) -> Result<Rows, Error> {
+        match part {
+            _ if secret::is_secret_name(key) => self.marked(key, &part),
+            Parts::List(items) if items.iter().all(|item| self.document.is_object(item)) => {
+                Ok(Rows::Written(Objects::new(Vec::new(), items)))
             }
-            Shape::List => {
-                let items = self.document.items(span)?;
-                Some(if items.iter().all(is_object) && !secret::is_secret_name(key) {
-                    Rows::List(items)
-                } else {
-                    self.marked(key, span)?
-                })
+            Parts::Map(fields) => {
+                let (names, spans) = fields.into_iter().unzip();
+                Ok(Rows::Written(Objects::new(names, spans)))
             }
-        })
+            _ => self.marked(key, &part),
+        }
     }
 
     /// Marked while still whole, because its name or an earlier item may show that an item is secret.
-    fn marked(&self, key: &str, span: &Span) -> Result<Rows, Error> {
-        let mut whole = self.document.value(span)?;
+    fn marked(&self, key: &str, part: &Part) -> Result<Rows, Error> {
+        let mut whole = self.document.whole(part)?;
         secret::mark_value(&mut whole, key);
         Ok(Rows::Ready(match whole {
             Value::List(items) => items.into_iter().map(Value::into_record).collect(),
@@ -184,11 +177,9 @@ impl StateProvider for Parsed {
     }
 
     fn query(&self, query: &mut Query<'_>) -> Result<Evidence, Error> {
-        let record = |span: &Span| Ok(self.document.value(span)?.into_record());
         match self.domains.get(query.domain()) {
-            Some(Rows::List(spans)) => query.add_each(spans, record),
-            Some(Rows::Named(spans)) => query.add_each(spans, |(name, span)| Ok(record(span)?.named(name))),
-            Some(Rows::Ready(records)) => query.add_each(records, |record| Ok(record.clone())),
+            Some(Rows::Written(objects)) => objects.scan(&self.document, query),
+            Some(Rows::Ready(records)) => query.add_each(records.iter(), |record| Ok(record.clone())),
             None => Err(Error::new("no such domain")),
         }
         .map_err(|error| error.at(&self.name))?;

@@ -1,0 +1,124 @@
+//! The objects of one domain, which stay text until a query needs them.
+//!
+//! The indexes belong to one reading of the file and go with it, so they are never stale.
+
+use std::sync::Mutex;
+
+use crate::format::json::{Document, Span};
+use crate::provider::{Hints, Query, lock};
+use crate::state::lookup::{self, Lookup};
+use crate::state::{Deadline, Domain, Error, Filter, Path, Record, Text, Truth, secret};
+
+const MOST_INDEXES: usize = 4;
+
+pub(super) struct Objects {
+    /// Empty for a list.
+    names: Vec<Text>,
+    spans: Vec<Span>,
+    /// The key's comes first, and stays.
+    indexes: Mutex<Vec<(Path, Lookup)>>,
+}
+
+impl Objects {
+    pub fn new(names: Vec<Text>, spans: Vec<Span>) -> Self {
+        Self { names, spans, indexes: Mutex::default() }
+    }
+
+    pub fn scan(&self, document: &Document, query: &mut Query<'_>) -> Result<(), Error> {
+        let hints = query.hints;
+        let record = |at| self.record(document, at, hints);
+        match hints.filter.filter(|filter| !filter.is_empty() && !self.spans.is_empty()) {
+            Some(filter) => {
+                let places =
+                    self.look_up(filter).map_or_else(|| self.sift(document, filter, query.deadline), Ok)?;
+                query.add_each(places, record)
+            }
+            None => query.add_each(0..self.spans.len(), record),
+        }
+    }
+
+    fn record(&self, document: &Document, at: usize, hints: Hints<'_>) -> Result<Record, Error> {
+        let record = document.fields(&self.spans[at], |field| hints.needs(field))?;
+        Ok(match self.names.get(at) {
+            Some(name) => record.named(name),
+            None => record,
+        })
+    }
+
+    /// The fewest places that an index leaves for the filter.
+    fn look_up(&self, filter: &Filter) -> Option<Vec<usize>> {
+        let indexes = lock(&self.indexes);
+        let places = |(path, bucket)| Some(indexes.iter().find(|(own, _)| own == path)?.1.candidates(bucket));
+        lookup::pins(filter).filter_map(places).min_by_key(Vec::len)
+    }
+
+    /// Finds the places that may match by reading only the filter's fields. Indexes the key and a pinned field on the way.
+    fn sift(&self, document: &Document, filter: &Filter, deadline: &Deadline) -> Result<Vec<usize>, Error> {
+        let first = self.record(document, 0, Hints::default())?;
+        let mut paths = Domain::default().key_among(|name| first.get(name).is_some());
+        paths.extend(lookup::pins(filter).next().map(|(path, _)| path.clone()));
+        paths.dedup();
+        paths.retain(|path| lock(&self.indexes).iter().all(|(known, _)| known != path));
+        let named: Vec<Path> = filter.paths().chain(&paths).cloned().collect();
+        let hints = Hints { named: &named, only_named: true, ..Hints::default() };
+        let mut new: Vec<(Path, Lookup)> = paths.into_iter().map(|path| (path, Lookup::default())).collect();
+        let mut places = Vec::new();
+        for at in 0..self.spans.len() {
+            deadline.check()?;
+            let mut record = self.record(document, at, hints)?;
+            secret::mark(&mut record);
+            new.iter_mut().for_each(|(path, lookup)| lookup.add(at, path.pick(&record)));
+            places.extend((filter.matches(&record) != Truth::No).then_some(at));
+        }
+        let new: Vec<_> = new.into_iter().map(|(path, lookup)| (path, lookup.sorted())).collect();
+        let mut indexes = lock(&self.indexes);
+        indexes.extend(new);
+        while indexes.len() > MOST_INDEXES {
+            indexes.remove(1);
+        }
+        Ok(places)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::borrow::Cow;
+
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use crate::provider::state_file::StateFile;
+    use crate::provider::{Flow, Hints, Query, Source};
+    use crate::state::tests::{filter, scalar, seeded, test_on_a_field};
+    use crate::state::{Deadline, Json, Record, Truth};
+
+    proptest! {
+        #![proptest_config(proptest::test_runner::Config { cases: 60, ..seeded() })]
+
+        #[test]
+        fn sifting_and_indexes_change_no_answer(
+            values in prop::collection::vec(scalar(), 30),
+            tests in prop::collection::vec(("list|map", "name|a|value|in\\.b|_name", prop_oneof![scalar(), test_on_a_field()]), 20),
+        ) {
+            let object = |(at, value): (usize, &Json)| json!({"a": value, "in": [{"b": value}], "value": value, "name": if at % 4 == 0 { json!("password") } else { value.clone() }});
+            let list: Vec<Json> = values.iter().enumerate().map(object).collect();
+            let map: Json = list.iter().enumerate().map(|(at, object)| (at.to_string(), object.clone())).collect();
+            let file = tempfile::NamedTempFile::new().unwrap();
+            std::fs::write(&file, json!({"list": list, "map": map}).to_string()).unwrap();
+            let view = StateFile::new(file.path().into()).open(&Deadline::default()).unwrap();
+            for (domain, field, test) in tests {
+                let filter = filter(&json!({field: test}));
+                let [sifted, plain] = [Some(&filter), None].map(|hint| {
+                    let mut kept = Vec::new();
+                    let mut keep = |record: Cow<'_, Record>| {
+                        kept.extend((filter.matches(&record) != Truth::No).then(|| record.into_owned()));
+                        Flow::More
+                    };
+                    Query::scan(view.provider.as_ref(), &domain, Hints { filter: hint, ..Hints::default() }, &Deadline::default(), &mut keep).unwrap();
+                    kept
+                });
+                prop_assert_eq!(sifted, plain);
+            }
+        }
+    }
+}
