@@ -21,7 +21,8 @@ pub(crate) struct Digest {
     pub unknown: Vec<String>,
     /// The verdict on drift, with its counts. Never left out.
     pub summary: String,
-    pub drift: Vec<String>,
+    /// Lines in the order in which they are kept, each with the words that begin it.
+    pub drift: Vec<(String, String)>,
     /// Counts the drift that is not in `drift` too.
     pub drift_total: usize,
     pub tables: Vec<Table>,

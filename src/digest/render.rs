@@ -89,7 +89,9 @@ impl Digest {
             lines.extend(list(&self.unknown, self.unknown.len(), Part::Unknown, "state_reconcile"));
         }
         lines.push(format!("drift: {}", self.summary));
-        lines.extend(list(&self.drift, self.drift_total, Part::Drift, "state_reconcile"));
+        let drift = &self.drift[..limit(Part::Drift)];
+        lines.extend(grouped(drift).iter().map(|line| format!("{indent}{}", quoted(line))));
+        lines.extend(list(&[], self.drift_total - drift.len(), Part::Drift, "state_reconcile"));
         for table in self.tables.iter().take(limit(Part::Tables)) {
             table.write(limit(Part::Rows), limit(Part::Columns), layout, &mut lines);
         }
@@ -112,6 +114,19 @@ impl Digest {
         }
         lines.join("\n")
     }
+}
+
+/// Lines that begin alike stand together, and three or more say their beginning once.
+fn grouped(lines: &[(String, String)]) -> Vec<String> {
+    let mut groups = indexmap::IndexMap::<&str, Vec<&str>>::new();
+    lines.iter().for_each(|(start, rest)| groups.entry(start).or_default().push(rest));
+    let group = |(start, rests): (&str, Vec<&str>)| {
+        let is_shared = rests.len() > 2 && !start.is_empty();
+        let own = if is_shared { " ".to_owned() } else { format!("{start} ").trim_start().to_owned() };
+        let lines = rests.iter().map(|rest| format!("{own}{rest}"));
+        is_shared.then(|| format!("{start}:")).into_iter().chain(lines).collect::<Vec<_>>()
+    };
+    groups.into_iter().flat_map(group).collect()
 }
 
 impl Table {

@@ -16,7 +16,7 @@ fn crowded() -> Digest {
     Digest {
         title: "system".into(),
         summary: "20 orphan".into(),
-        drift: vec!["orphan here".into(); 20],
+        drift: (0..20).map(|n| (format!("orphan here {n}"), String::new())).collect(),
         drift_total: 20,
         tables: (0..30).map(table).collect(),
         ..Digest::default()

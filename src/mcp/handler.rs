@@ -21,7 +21,7 @@ use crate::state::spelling::{quote, suggest};
 use crate::state::{Cancel, Class, Error, Json, JsonMap, text};
 use crate::system::memory::Session;
 use crate::system::resources::Resource;
-use crate::system::tools::Tool;
+use crate::system::tools::{Offer, Tool};
 use crate::system::{Call, Reply, System};
 
 const INSTRUCTIONS: &str = "Verified, current state of this system. Call state_onboard first instead of exploring. \
@@ -156,8 +156,8 @@ impl Handler {
     }
 }
 
-fn describe(tool: Tool, journal: bool) -> rmcp::model::Tool {
-    let described = rmcp::model::Tool::new(tool.name(), tool.description(), Arc::new(tool.schema(journal)))
+fn describe(tool: Tool, offer: &Offer) -> rmcp::model::Tool {
+    let described = rmcp::model::Tool::new(tool.name(), tool.description(), Arc::new(tool.schema(offer)))
         .with_annotations(if tool == Tool::Record {
             ToolAnnotations::new().read_only(false).destructive(false)
         } else {
@@ -207,7 +207,7 @@ impl ServerHandler for Handler {
         _: Context,
     ) -> Result<ListToolsResult, ErrorData> {
         Ok(ListToolsResult::with_all_items(
-            self.system.tools().iter().map(|tool| describe(*tool, self.system.has_journal())).collect(),
+            self.system.tools().iter().map(|tool| describe(*tool, &self.system.offer)).collect(),
         ))
     }
 

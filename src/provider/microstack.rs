@@ -16,6 +16,10 @@ pub(crate) struct Microstack {
 struct Readings(Vec<(Domain, Result<Reading, Error>)>);
 
 impl Source for Microstack {
+    fn names(&self) -> Option<Vec<String>> {
+        Some(["services", "processes", "deploys", "decisions"].map(String::from).into())
+    }
+
     fn open(&self, _: &Deadline) -> Result<View, Error> {
         let manifest =
             self.read("manifest.json", |text| format::json::parse(text).map(|v| vec![v.into_record()]));

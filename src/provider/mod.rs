@@ -55,6 +55,11 @@ pub trait Reconciler: Send + Sync {
 /// What a system holds between calls. Each call opens it once, and sees one state of it.
 pub(crate) trait Source: Send + Sync {
     fn open(&self, deadline: &Deadline) -> Result<View, Error>;
+
+    /// The names of its domains, if they are known without reading anything.
+    fn names(&self) -> Option<Vec<String>> {
+        None
+    }
 }
 
 pub(crate) struct View {

@@ -131,11 +131,17 @@ impl Drift {
         Self { fields, ..self }
     }
 
-    /// As the digest shows it.
-    pub fn line(&self) -> String {
+    /// As the digest shows it: its kind and domain, and the rest.
+    pub fn line(&self) -> (String, String) {
         let side = |value: &Value| clip(&value.to_string(), 60).into_owned();
         let field = |one: &Difference| {
-            format!("{} is {}, not {}", one.field, side(&one.observed), side(&one.declared))
+            let demand = self.rule.as_ref().and_then(|_| demand(&one.declared));
+            format!(
+                "{} is {}, {}",
+                one.field,
+                side(&one.observed),
+                demand.unwrap_or_else(|| format!("not {}", side(&one.declared)))
+            )
         };
         let fields = || self.fields.iter().take(10).map(field).collect::<Vec<_>>().join("; ");
         let what = match (&self.rule, self.fields.is_empty()) {
@@ -146,7 +152,7 @@ impl Drift {
         let age =
             self.first_seen.as_deref().and_then(time::parse).map(time::age).filter(|age| !age.ends_with('s'));
         let what = age.map_or_else(|| what.clone(), |age| format!("{what} (for {age})"));
-        format!("{} {} {}: {what}", self.kind.name(), self.domain, clip(&self.key, 120))
+        (format!("{} {}", self.kind.name(), self.domain), format!("{}: {what}", clip(&self.key, 120)))
     }
 
     pub fn to_json(&self) -> Json {
@@ -164,4 +170,29 @@ impl Drift {
         }
         item
     }
+}
+
+/// A rule's operators in words, since "not {"ne": …}" is easily read the wrong way round.
+fn demand(operators: &Value) -> Option<String> {
+    let Value::Map(operators) = operators else { return None };
+    let one = |(name, operand): (&str, &Value)| {
+        let words = match name.trim_start_matches('$') {
+            "exists" => {
+                return Some(if operand.to_string() == "true" { "exist" } else { "not exist" }.to_owned());
+            }
+            "eq" => "be",
+            "ne" => "not be",
+            "in" => "be in",
+            "nin" => "not be in",
+            "gt" => "be >",
+            "gte" => "be >=",
+            "lt" => "be <",
+            "lte" => "be <=",
+            "contains" => "contain",
+            "regex" => "match",
+            _ => return None,
+        };
+        Some(format!("{words} {}", clip(&operand.to_string(), 60)))
+    };
+    Some(format!("must {}", operators.iter().map(one).collect::<Option<Vec<_>>>()?.join(" and ")))
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::tools::Offer;
 use super::{Mounted, Rule, RuleTest, System};
 use crate::digest::DigestPolicy;
 use crate::provider::sides::{DECLARED, OBSERVED, Sides};
@@ -30,6 +31,7 @@ impl Default for SystemBuilder {
             rules: Vec::new(),
             waivers: Vec::new(),
             memory: None,
+            offer: Offer::default(),
             recent: Default::default(),
             digest: Default::default(),
             timeout: Duration::from_secs(10),
@@ -100,8 +102,21 @@ impl SystemBuilder {
     /// # Errors
     ///
     /// When a rule's claim is malformed, or a reconciler has no key.
-    pub fn build(self) -> Result<System, Error> {
+    pub fn build(mut self) -> Result<System, Error> {
+        self.system.offer = Offer { journal: self.system.has_journal(), domains: self.known_domains() };
         self.mistake.map_or(Ok(self.system), Err)
+    }
+
+    /// The domains that are known without reading a source, as far as they fit a line.
+    fn known_domains(&self) -> String {
+        let known: Vec<_> = self.system.sources.iter().map(|mounted| mounted.source.names()).collect();
+        let joins = self.system.joins.iter().map(|(domain, _)| &domain.name);
+        let all: indexmap::IndexSet<&String> = known.iter().flatten().flatten().chain(joins).collect();
+        let mut room = 200_usize;
+        let fits = |name: &&&String| room.checked_sub(name.len() + 2).map(|left| room = left).is_some();
+        let listed: Vec<&str> = all.iter().take_while(fits).map(|name| name.as_str()).collect();
+        let is_whole = listed.len() == all.len() && known.iter().all(Option::is_some);
+        listed.join(", ") + if is_whole || listed.is_empty() { "" } else { " and more" }
     }
 
     /// `name`, or `name2` if a source has that.

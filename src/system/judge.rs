@@ -64,6 +64,22 @@ impl Judgement {
         })
     }
 
+    /// Leaves in the examples only the key and the fields that the claim names, for a reply about many claims.
+    pub fn narrow(&mut self, snapshot: &Snapshot<'_>, claim: &Claim) {
+        let Ok(entry) = snapshot.find(&claim.domain) else { return };
+        for record in &mut self.examples {
+            let key = entry.domain.key_among(|name| record.get(name).is_some());
+            let is_named = |name: &str| {
+                key.iter()
+                    .chain(claim.filter.paths())
+                    .chain(claim.expect.paths())
+                    .any(|path| path.starts_at(name))
+            };
+            *record = std::mem::take(record).into_iter().filter(|(name, _)| is_named(name)).collect();
+        }
+        self.examples.retain(|record| !record.is_empty());
+    }
+
     /// When nothing matched: how many records were looked at, and what came closest.
     pub fn explain_miss(&mut self, snapshot: &Snapshot<'_>, claim: &Claim) {
         if self.matched == 0

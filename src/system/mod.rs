@@ -28,7 +28,7 @@ use indexmap::IndexMap;
 use self::arguments::Arguments;
 pub(crate) use self::arguments::claim;
 pub use self::builder::SystemBuilder;
-use self::tools::Tool;
+use self::tools::{Offer, Tool};
 use crate::digest::{Budget, Digest, DigestPolicy, Layout};
 use crate::provider::{Source, side_by_side};
 use crate::reconcile::{Check, Pairing, Waiver};
@@ -48,6 +48,7 @@ pub struct System {
     digest: IndexMap<String, DigestPolicy>,
     timeout: Duration,
     memory: Option<memory::Memory>,
+    pub(crate) offer: Offer,
 }
 
 struct Mounted {
@@ -128,7 +129,7 @@ impl System {
     pub(crate) fn run(&self, tool: Tool, arguments: Json, call: Call<'_>) -> Result<Reply, Error> {
         Error::catch(|| {
             regex::check_count(&arguments)?;
-            let arguments = Arguments::new(&tool.parameters(self.has_journal()), arguments)?;
+            let arguments = Arguments::new(&tool.parameters(&self.offer), arguments)?;
             call.session.into_iter().for_each(memory::Session::count_call);
             let has_notes = call.session.is_some() && self.memory.as_ref().is_some_and(|memory| memory.notes);
             let call = if has_notes && tool != Tool::Onboard {

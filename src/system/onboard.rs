@@ -16,7 +16,7 @@ use crate::state::text::clip;
 use crate::state::{Basis, Error, Evidence, Kind, Path, Record, Value, time};
 
 /// More than this is a job for `state_reconcile`.
-const DRIFT_LINES: usize = 20;
+const DRIFT_LINES: usize = 40;
 
 pub(super) struct Sample {
     pub table: Table,
@@ -63,7 +63,10 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
         title: title(&snapshot, &samples),
         unknown,
         summary: summary(&report),
-        drift: drift_lines(&report.drift).into_iter().chain(report.notes.iter().cloned()).collect(),
+        drift: drift_lines(&report.drift)
+            .into_iter()
+            .chain(report.notes.iter().map(|note| (String::new(), note.clone())))
+            .collect(),
         drift_total: report.drift.len() + report.notes.len(),
         tables: samples.into_iter().map(|sample| sample.table).collect(),
         rules: rules
@@ -250,7 +253,7 @@ fn summary(report: &Report) -> String {
 }
 
 /// The kinds take turns, so that a flood of one does not hide the others.
-fn drift_lines(drift: &[Drift]) -> Vec<String> {
+fn drift_lines(drift: &[Drift]) -> Vec<(String, String)> {
     let of_kind = |kind| drift.iter().filter(move |drift| drift.kind == kind).take(DRIFT_LINES).enumerate();
     let mut turns: Vec<(usize, &Drift)> = DriftKind::ALL.into_iter().flat_map(of_kind).collect();
     turns.sort_by_key(|(turn, _)| *turn);

@@ -66,6 +66,14 @@ const RECORD: [Parameter; 14] = [
     Parameter("version", Type::Whole, "Refuse if it has changed since"),
 ];
 
+/// What is configured, as far as it shapes the tools.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Offer {
+    pub journal: bool,
+    /// The description of `domain`. Knowing the names saves an agent a turn.
+    pub domains: String,
+}
+
 /// The arguments that make up one claim.
 pub(super) const CLAIM: &[Parameter] = VERIFY.split_at(5).0;
 
@@ -111,8 +119,8 @@ impl Tool {
         }
     }
 
-    /// A `journal` adds a few.
-    pub fn parameters(self, journal: bool) -> Vec<Parameter> {
+    pub fn parameters(self, offer: &Offer) -> Vec<Parameter> {
+        let journal = offer.journal;
         let added: &[Parameter] = match self {
             Self::Onboard if journal => &[
                 Parameter("since", Type::Whole, "A digest's cursor: give only what happened after it"),
@@ -157,7 +165,7 @@ impl Tool {
     }
 
     /// Flat, with one `type` on each property, because some clients drop every tool otherwise.
-    pub fn schema(self, journal: bool) -> JsonMap {
+    pub fn schema(self, offer: &Offer) -> JsonMap {
         let property = |Parameter(name, kind, about): &Parameter| {
             let mut schema = match kind {
                 Type::Text => json!({"type": "string"}),
@@ -168,14 +176,15 @@ impl Tool {
                 Type::Fields => json!({"type": "array", "items": {"type": "string"}}),
                 Type::Claims => json!({"type": "array", "items": {"type": "object"}}),
             };
+            let about = if (self, *name) == (Self::Query, "domain") { offer.domains.as_str() } else { about };
             if !about.is_empty() {
-                schema["description"] = (*about).into();
+                schema["description"] = about.into();
             }
             ((*name).to_owned(), schema)
         };
         let mut schema = JsonMap::new();
         schema.insert("type".into(), "object".into());
-        schema.insert("properties".into(), self.parameters(journal).iter().map(property).collect());
+        schema.insert("properties".into(), self.parameters(offer).iter().map(property).collect());
         match self {
             Self::Query => _ = schema.insert("required".into(), json!(["domain"])),
             Self::Search => _ = schema.insert("required".into(), json!(["q"])),

@@ -65,6 +65,9 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
     };
     for (judgement, claim) in judgements.iter_mut().zip(&claims) {
         judgement.explain_miss(&snapshot, claim);
+        if written.is_some() {
+            judgement.narrow(&snapshot, claim);
+        }
     }
     if let (Some(session), Some(memory)) = (call.session, &system.memory) {
         session.verified(memory, claims.iter().zip(judgements.iter().map(|judgement| judgement.verdict)));

@@ -230,3 +230,18 @@ fn ci_reports_keep_values_as_text() {
     scratch.remove("have.json");
     assert_has(scratch.run("reconcile --format junit").out, &[r#"errors="1""#, "have.json: no such file"]);
 }
+
+#[test]
+fn the_digest_groups_like_drift_and_puts_a_rule_s_operators_in_words() {
+    let scratch = Scratch::new();
+    let mut server = scratch.instance(
+        "[domain.d]\nrecords = [{ name = 'a', n = 1 }, { name = 'b', n = 1 }, { name = 'c', n = 0 }]
+         [[rule]]\ntext = 'two'\ndomain = 'd'\nexpect = { n = { gte = 2, ne = 5 } }",
+    );
+    assert_has(
+        server.digest(),
+        &["\n rule_violation d:\n  a: two: n is 1, must be >= 2 and not be 5\n  b: "],
+    );
+    let listed = server.request("tools/list", json!({}));
+    assert_eq!(listed["result"]["tools"][1]["inputSchema"]["properties"]["domain"]["description"], "d");
+}

@@ -96,3 +96,11 @@ fn wait_reads_again_and_stable_sees_a_relapse() {
         );
     }
 }
+
+#[test]
+fn a_report_s_claims_that_hold_show_only_what_they_name() {
+    let scratch = Scratch::new();
+    let mut server = scratch.serve_state(json!({"d": [{"name": "a", "up": true, "note": "long"}]}));
+    let reply = server.call("verify", json!({"claims": [{"domain": "d", "expect": {"up": true}}]}));
+    assert_eq!(reply["results"][0]["actual"], json!([{"name": "a", "up": true}]));
+}

@@ -47,6 +47,10 @@ impl Described {
 }
 
 impl Source for Described {
+    fn names(&self) -> Option<Vec<String>> {
+        Some(self.members.iter().map(|member| member.domain.name.clone()).collect())
+    }
+
     fn open(&self, deadline: &Deadline) -> Result<View, Error> {
         View::new(
             Arc::new(Session { inner: self.inner.open(deadline), members: self.members.clone() }),

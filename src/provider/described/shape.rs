@@ -136,6 +136,12 @@ impl Shaping<'_> {
     /// A misspelt `where` must not pass for an empty domain, nor a misspelt `secret` let its value out.
     pub fn finish(self) -> Result<Option<String>, Error> {
         if let Some(path) = self.unseen.first().filter(|_| !self.names.is_empty()) {
+            if self.shape.fields.is_some() && self.names.contains(path.as_str()) {
+                return Err(Error::new(format_args!(
+                    "`where` names {}, which `fields` has dropped before it applies",
+                    quote(path.as_str())
+                )));
+            }
             return Err(misspelt("where", path.as_str(), &self.names));
         }
         let is_unmasked = |name: &&String| !self.shape.secret.contains(name);

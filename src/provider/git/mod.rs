@@ -40,6 +40,10 @@ impl Git {
 }
 
 impl Source for Git {
+    fn names(&self) -> Option<Vec<String>> {
+        Some(self.domains.iter().filter(|domain| !domain.hidden).map(|domain| domain.name.clone()).collect())
+    }
+
     fn open(&self, _: &Deadline) -> Result<View, Error> {
         let session = Session {
             dir: self.dir.clone(),
