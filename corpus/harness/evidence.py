@@ -12,7 +12,8 @@ def missing(facts: Iterable[str], passages: Iterable[str]) -> list[str]:
 
     def held(fact: str) -> bool:
         needs = [words(choices) for choices in fact.split()]
-        return any(all(not need.isdisjoint(passage) for need in needs) for passage in seen)
+        found = any(all(not need.isdisjoint(passage) for need in needs) for passage in seen)
+        return found != fact.startswith("!")
 
     return [fact for fact in facts if not held(fact)]
 

@@ -70,7 +70,7 @@ TASKS = [
         "Which version of worker is running?",
         [RUNNING["worker"]],
         VERSION,
-        Route([[grep("worker", "processes.txt")]], ["processes worker 2.3.0"]),
+        Route([[grep(r"worker  +\d", "processes.txt")]], ["processes worker 2.3.0"]),
         Route([[query("services", {"name": "worker"}, "version")]], ["worker 2.3.0"]),
     ),
     Task(
@@ -80,7 +80,7 @@ TASKS = [
         "Which version of queue is running?",
         [RUNNING["queue"]],
         VERSION,
-        Route([[grep("queue", "processes.txt")]], ["processes queue 3.13.7"]),
+        Route([[grep(r"queue  +\d", "processes.txt")]], ["processes queue 3.13.7"]),
         Route([[query("services", {"name": "queue"}, "version")]], ["queue 3.13.7"]),
     ),
     Task(
@@ -90,7 +90,7 @@ TASKS = [
         "What is the memory limit of cache, in MB?",
         ["4096"],
         NUMBER,
-        Route([[grep("limit", "services/cache.toml")]], ["cache limit_mb 4096"]),
+        Route([[grep("limit_mb", "services/cache.toml")]], ["cache limit_mb 4096"]),
         Route([[call("state_query", domain="services", filter={"name": "cache"})]], ["cache 4096"]),
     ),
     Task(

@@ -40,6 +40,7 @@ class Turn:
     input: int
     cached: int
     output: int
+    cut_short: bool
 
 
 class ModelFault(Exception):
@@ -107,11 +108,13 @@ class OpenAI(Conversation):
             body["tools"] = [{"type": "function", "function": function} for function in functions]
         key = self.endpoint.key
         response = self._post("/chat/completions", {"Authorization": f"Bearer {key}"} if key else {}, body)
-        message, usage = response["choices"][0]["message"], response["usage"]
+        choice, usage = response["choices"][0], response["usage"]
+        message, cut_short = choice["message"], choice.get("finish_reason") == "length"
         self.messages.append(message)
         calls = [parse_call(call) for call in message.get("tool_calls") or []]
         cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
-        return Turn(message.get("content") or "", calls, usage["prompt_tokens"], cached, usage["completion_tokens"])
+        text = message.get("content") or ""
+        return Turn(text, calls, usage["prompt_tokens"], cached, usage["completion_tokens"], cut_short)
 
     def give(self, results: list[tuple[Call, Reply]]) -> None:
         self.messages += [{"role": "tool", "tool_call_id": call.id, "content": reply.text} for call, reply in results]
@@ -134,7 +137,7 @@ class Anthropic(Conversation):
         # Unlike OpenAI's `prompt_tokens`, `input_tokens` leaves out what was read from or written to the cache.
         cached = usage.get("cache_read_input_tokens") or 0
         whole = usage["input_tokens"] + cached + (usage.get("cache_creation_input_tokens") or 0)
-        return Turn(text, calls, whole, cached, usage["output_tokens"])
+        return Turn(text, calls, whole, cached, usage["output_tokens"], response.get("stop_reason") == "max_tokens")
 
     def give(self, results: list[tuple[Call, Reply]]) -> None:
         blocks = [

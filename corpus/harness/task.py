@@ -31,7 +31,7 @@ class Route:
     """One side's way to an answer.
 
     Each plan is the calls of one turn. A fact is words that must stand together in one line or record that came
-    back; `a|b` accepts either word.
+    back; `a|b` accepts either word. With `!` in front, no line may have them.
     """
 
     plans: Sequence[Sequence[Call]]

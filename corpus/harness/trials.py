@@ -52,6 +52,10 @@ def trial(run: Run, cell: Cell, number: int) -> tuple[Json, list[Json]]:
         for _ in range(run.max_turns):
             turn = conversation.ask()
             usage.append([turn.input, turn.cached, turn.output])
+            # Half a list may happen to hold only true names, but it is not the model's answer.
+            if turn.cut_short:
+                end = "reply too long"
+                break
             if not turn.calls:
                 answer, end = turn.text, "answered"
                 break

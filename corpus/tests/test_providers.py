@@ -76,6 +76,16 @@ class Providers(Case):
             record = self.trial(self.replaying(searching, last))
             self.assertEqual((record["correct"], record["end"], trials.tokens(record)), (False, end, tokens))
 
+    def test_a_reply_that_was_cut_short_is_no_answer(self) -> None:
+        usage = {"prompt_tokens": 1, "completion_tokens": 64, "input_tokens": 1, "output_tokens": 64}
+        cut: dict[str, Json] = {
+            "openai": {"choices": [{"message": {"content": "2.3.0 or"}, "finish_reason": "length"}]},
+            "anthropic": {"content": [{"type": "text", "text": "2.3.0 or"}], "stop_reason": "max_tokens"},
+        }
+        for api, body in cut.items():
+            record = self.trial(self.replaying((200, {**body, "usage": usage})), api)
+            self.assertEqual((record["correct"], record["end"], trials.tokens(record)), (False, "reply too long", 65))
+
     def test_a_busy_provider_is_asked_again(self) -> None:
         self.assertTrue(self.trial(self.replaying((429, {}), (503, {}), ANSWER))["correct"])
 

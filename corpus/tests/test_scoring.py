@@ -40,7 +40,7 @@ class Scoring(unittest.TestCase):
 class Evidence(unittest.TestCase):
     def test_a_fact_s_words_must_stand_together(self) -> None:
         found = evidence.passages(grep("^v", "services"), "a.yaml:\n version: 1.0\nb.yaml:\n version: 2.0")
-        self.assertEqual(evidence.missing(["a 1.0", "a 2.0", "b 3.0|2.0"], found), ["a 2.0"])
+        self.assertEqual(evidence.missing(["a 1.0", "a 2.0", "b 3.0|2.0", "!c", "!b"], found), ["a 2.0", "!b"])
 
     def test_the_drift_counts_say_nothing_of_one_line(self) -> None:
         found = evidence.passages(call("state_onboard"), "drift: 1 orphan, 1 mismatch\n orphan services a: x")

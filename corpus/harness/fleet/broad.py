@@ -6,13 +6,17 @@ from harness.fleet.plant import Planted
 from harness.task import Call, Json, Route, Split, Task, call, grep, one_of, query
 
 MANIFESTS = "deploy/services"
-# These cut a process's line down to the columns that a question needs, and leave out root's.
-STAT_SERVICE = r"(?<!root {4})\b[RSTZ]\w* +[a-z-]+"
-STAT_SERVICE_VERSION = STAT_SERVICE + r" +\S+"
+# These give only the columns that a question needs, of the live processes that are not root's.
+SERVICE = r"(?<= [RS].{4})(?<!root.{9})[a-z-]+"
+SERVICE_VERSION = SERVICE + r" +\S+"
 
 
 def columns(pattern: str) -> Call:
     return grep(pattern, "hosts", only_matching=True)
+
+
+def setting(key: str) -> Call:
+    return grep(f"(?<=^{key}: ).*|^enabled: f.*", MANIFESTS, only_matching=True)
 
 
 def reconcile(where: Json) -> Call:
@@ -24,11 +28,13 @@ def about_drift(planted: Planted) -> list[Task]:
     services, processes, groups = world.services, world.processes, planted.groups
     disabled = [f"{s.name} enabled false" for s in services if not s.enabled]
     declared = [s.name for s in services] + disabled
-    versions = [f"{s.name} version {s.version}" for s in services if s.enabled] + disabled
-    replicas = [f"{s.name} replicas {s.replicas}" for s in services if s.enabled] + disabled
-    owned = [p for p in processes if p.user != "root"]
-    alive = [f"{p.stat} {p.service}" for p in owned]
-    running = [f"{p.stat} {p.service} {p.version.strip('-')}" for p in owned]
+    versions = [f"{s.name} {s.version}" for s in services if s.enabled] + disabled
+    replicas = [f"{s.name} {s.replicas}" for s in services if s.enabled] + disabled
+    live = [p for p in processes if p.alive and p.user != "root"]
+    places = [f"{p.host} {p.service}" for p in live]
+    dead = [f"!{place}" for p in processes if (place := f"{p.host} {p.service}") not in places]
+    alive = places + dead
+    running = [f"{p.host} {p.service} {p.version.strip('-')}" for p in live] + dead
     listing = [call("list", path=MANIFESTS), grep("^enabled: f", MANIFESTS)]
 
     def task(name: str, split: Split, question: str, group: str, cold: Route, plans: list[Call], word: str) -> Task:
@@ -40,9 +46,9 @@ def about_drift(planted: Planted) -> list[Task]:
             [
                 call("read", path="POLICY.md"),
                 grep("^(version|replicas|enabled: f|tier: 1|public: t)", MANIFESTS),
-                columns(STAT_SERVICE_VERSION),
+                columns(SERVICE_VERSION),
                 grep("^[^,]+", "ops.db/certificates.csv", only_matching=True),
-                grep("failed|" + world.day(0), "ops.db/backups.csv"),
+                grep(f"{world.day(0)}.*failed", "ops.db/backups.csv"),
                 grep(",1,open,$", "ops.db/incidents.csv"),
                 grep("Z FATAL", "logs"),
                 call("read", path="deploy/.git/status"),
@@ -79,7 +85,7 @@ def about_drift(planted: Planted) -> list[Task]:
             "tuning",
             "Which enabled services have no live process?",
             "stopped",
-            Route([[*listing, columns(STAT_SERVICE)]], declared + alive),
+            Route([[*listing, columns(SERVICE)]], declared + alive),
             [query("services", {"status": "missing"}, "service"), reconcile({"kind": "declared_but_missing"})],
             "missing|declared_but_missing",
         ),
@@ -89,7 +95,7 @@ def about_drift(planted: Planted) -> list[Task]:
             "Which services have a live process at a version other than the declared one?",
             "version",
             Route(
-                [[grep("^(version|enabled: f)", MANIFESTS), columns(STAT_SERVICE_VERSION)]],
+                [[setting("version"), columns(SERVICE_VERSION)]],
                 versions + running,
             ),
             [reconcile({"fields.field": "version"})],
@@ -100,7 +106,7 @@ def about_drift(planted: Planted) -> list[Task]:
             "held-out",
             "What runs without an enabled manifest? Leave out root's processes and load-test.",
             "orphan",
-            Route([[*listing, columns(STAT_SERVICE)]], declared + alive),
+            Route([[*listing, columns(SERVICE)]], declared + alive),
             [reconcile({"kind": "orphan", "domain": "services"})],
             "orphan",
         ),
@@ -109,7 +115,7 @@ def about_drift(planted: Planted) -> list[Task]:
             "tuning",
             "Which enabled services have some live processes, but fewer than their declared replicas?",
             "short",
-            Route([[grep("^(replicas|enabled: f)", MANIFESTS), columns(STAT_SERVICE)]], replicas + alive),
+            Route([[setting("replicas"), columns(SERVICE)]], replicas + alive),
             [reconcile({"fields.field": "replicas", "kind": "mismatch"})],
             "replicas",
         ),

@@ -25,7 +25,7 @@ def about_one_service(planted: Planted) -> list[Task]:
             f"Which version of {stale.name} is running?",
             [stale.previous],
             VERSION,
-            columns(rf" {stale.name} +\S+"),
+            columns(rf"{stale.name}  +\S+"),
             query("processes", {"service": stale.name}, "version"),
         ),
         task(
@@ -43,7 +43,7 @@ def about_one_service(planted: Planted) -> list[Task]:
             f"On which hosts does {placed.name} run?",
             hosts,
             one_of(HOSTS),
-            columns(f" {placed.name} "),
+            columns(f"{placed.name}  "),
             query("processes", {"service": placed.name}, "host"),
         ),
         task(
@@ -52,7 +52,7 @@ def about_one_service(planted: Planted) -> list[Task]:
             f"Who committed the latest release of {released.name}?",
             [released.releaser],
             one_of(PEOPLE),
-            grep(released.name, "deploy/.git/log"),
+            grep(f"Release {released.name} ", "deploy/.git/log"),
             query("git_commits", {"subject": {"$contains": released.name}}, "author"),
         ),
         task(
@@ -61,7 +61,7 @@ def about_one_service(planted: Planted) -> list[Task]:
             f"Which version did the latest deploy of {deployed.name} record?",
             [deployed.version],
             VERSION,
-            grep(deployed.name, "ops.db/deploys.csv"),
+            grep(f"Z,{deployed.name},", "ops.db/deploys.csv"),
             query("deploys", {"service": deployed.name}, "version", sort="-time", limit=1),
         ),
         Task(
@@ -72,7 +72,7 @@ def about_one_service(planted: Planted) -> list[Task]:
             [str(alive)],
             NUMBER,
             Route(
-                [[columns(rf"\w+ +{short.name} ")]],
+                [[columns(rf"\w+ +{short.name}  ")]],
                 [f"{p.host} {p.stat} {short.name}" for p in world.processes_of(short)],
             ),
             Route(
@@ -104,7 +104,7 @@ def reviews(planted: Planted) -> list[Task]:
             [query("processes", {"service": {"$in": names}}, "service", "version")],
         ]
         question = review(f"Every replica of {s.name} runs {s.version}." for s in services)
-        cold = Route([[columns(rf" ({'|'.join(names)}) +\S+")]], facts)
+        cold = Route([[columns(rf"({'|'.join(names)})  +\S+")]], facts)
         return Task(name, "review", split, question, [liar], one_of(names), cold, Route(plans, facts))
 
     down = groups["stopped"][1]
@@ -117,8 +117,7 @@ def reviews(planted: Planted) -> list[Task]:
         review(f"{name} is up." for name in names),
         [down],
         one_of(names),
-        # The liar's evidence is that a search which finds the other three does not find it.
-        Route([[columns(rf"\b[RSTZ]\w* +({'|'.join(names)}) ")]], up),
+        Route([[columns(rf"(?<= [RS].{{4}})({'|'.join(names)})  ")]], [f"!{down}", *up]),
         Route(
             [[query("services", {"service": {"$in": names}}, "service", "status")]],
             [f"{down} missing|declared_but_missing", *(f"{name} ok" for name in up)],
