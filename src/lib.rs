@@ -26,6 +26,7 @@
 //! # Ok::<(), Error>(())
 //! ```
 
+mod action;
 mod cli;
 mod digest;
 mod format;
@@ -37,6 +38,7 @@ mod journal;
 mod mcp;
 mod provider;
 mod reconcile;
+mod search;
 mod setup;
 mod state;
 mod system;

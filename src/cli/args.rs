@@ -6,6 +6,7 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand};
 
 use super::journal::JournalCommand;
+use super::knowledge::KnowledgeCommand;
 use super::tool_args::ToolCommand;
 use super::{setup, watch};
 use crate::instance::Sources;
@@ -58,6 +59,9 @@ pub(super) struct SourceFlags {
     /// Add no journal entries to replies unasked
     #[arg(long)]
     no_notes: bool,
+    /// Offer state_act, which makes the writes that the instance file allows
+    #[arg(long)]
+    allow_actions: bool,
 }
 
 #[derive(Subcommand)]
@@ -72,6 +76,8 @@ pub(super) enum Command {
     Tool(Box<ToolCommand>),
     #[command(flatten)]
     Journal(Box<JournalCommand>),
+    #[command(flatten)]
+    Knowledge(Box<KnowledgeCommand>),
     /// Print drift as it appears and clears
     Watch(watch::Arguments),
     /// Take out what `install` put in
@@ -82,6 +88,9 @@ pub(super) enum Command {
     Schema,
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
+    #[cfg(feature = "documents")]
+    #[command(name = crate::search::PDF_COMMAND, hide = true)]
+    Pdf { path: PathBuf },
 }
 
 pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -95,6 +104,7 @@ impl Cli {
         let after = match &self.command {
             Some(Command::Tool(tool)) => Some(tool.sources()),
             Some(Command::Journal(command)) => Some(command.sources()),
+            Some(Command::Knowledge(command)) => Some(command.sources()),
             Some(Command::Doctor(sources)) => Some(sources),
             Some(Command::Watch(watch)) => Some(&watch.sources),
             Some(Command::Install(install)) => Some(&install.sources),
@@ -107,6 +117,7 @@ impl Cli {
             all.git.extend_from_slice(&flags.git);
             set_once(&mut all.microstack, &flags.microstack, "--microstack")?;
             all.no_notes |= flags.no_notes;
+            all.allow_actions |= flags.allow_actions;
             set_once(&mut all.journal, &flags.journal, "--journal")?;
             set_once(&mut all.actor, &flags.actor, "--actor")?;
             set_once(&mut all.config, &flags.config, "--config")?;

@@ -1,4 +1,4 @@
-//! The journal for people: `record`, `search`, `todo`, `why`, `run` and `journal`.
+//! The journal for people: `record`, `todo`, `why`, `run` and `journal`.
 
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
@@ -13,27 +13,13 @@ use super::{Status, tools};
 use crate::digest::grid::cell;
 use crate::journal::transfer;
 use crate::state::{Error, Json, text};
+use crate::system::System;
 use crate::system::tools::Tool;
-use crate::system::{Reply, System};
 
 #[derive(Subcommand)]
 pub(super) enum JournalCommand {
     /// Write an entry in the journal, or change one
     Record(Box<Record>),
-    /// Search the journal and the schema
-    Search {
-        /// The words to look for
-        #[arg(required = true)]
-        words: Vec<String>,
-        /// Only `journal`, or only `_schema`
-        #[arg(long = "in", value_name = "DOMAIN")]
-        within: Option<String>,
-        /// At most so many hits
-        #[arg(long, value_name = "N")]
-        limit: Option<u64>,
-        #[command(flatten)]
-        sources: SourceFlags,
-    },
     /// Show the open todos as a tree, ready ones first
     Todo(SourceFlags),
     /// Show the chain of reasons behind an entry
@@ -88,6 +74,9 @@ pub(super) struct Record {
     /// A claim: why it is true, or when a todo is done
     #[arg(long, value_name = "JSON")]
     check: Option<String>,
+    /// {"source": …, "quote": …}: words that must stand in a file of a library
+    #[arg(long, value_name = "JSON")]
+    cite: Option<String>,
     /// project, domain, module or snippet
     #[arg(long)]
     level: Option<String>,
@@ -127,8 +116,7 @@ impl JournalCommand {
         match self {
             Self::Record(record) => &record.sources,
             Self::Why(named) | Self::Run(named) | Self::Journal(Transfer::Purge(named)) => &named.sources,
-            Self::Search { sources, .. }
-            | Self::Todo(sources)
+            Self::Todo(sources)
             | Self::Journal(Transfer::Export(sources) | Transfer::Import { sources, .. }) => sources,
         }
     }
@@ -154,7 +142,7 @@ impl Record {
         }
         Ok(json!({
             "kind": self.first.as_ref().or(self.kind.as_ref()), "text": self.second.as_ref().or(self.text.as_ref()),
-            "id": self.id, "check": self.check, "level": self.level, "tags": self.tags,
+            "id": self.id, "check": self.check, "cite": self.cite, "level": self.level, "tags": self.tags,
             "links": (!links.is_empty()).then_some(links), "priority": self.priority, "ttl": self.ttl, "due": self.due,
             "every": self.every, "status": self.status, "edit": self.edit, "version": self.version,
         }))
@@ -163,15 +151,9 @@ impl Record {
 
 pub(super) fn run(command: &JournalCommand, system: &System, json: bool) -> Result<Status, Error> {
     let memory = system.memory()?;
-    let call = |tool, arguments| match spin("checking", || tools::call(system, tool, arguments))? {
-        Reply::Json(reply) => Ok::<_, Error>(reply),
-        Reply::Digest(..) => Ok(Json::Null),
-    };
+    let call = |tool, arguments| tools::json_of(system, tool, arguments);
     let (reply, shown): (Json, fn(&Json) -> String) = match command {
         JournalCommand::Record(record) => (call(Tool::Record, record.arguments()?)?, recorded),
-        JournalCommand::Search { words, within, limit, .. } => {
-            (call(Tool::Search, json!({"q": words.join(" "), "in": within, "limit": limit}))?, hits)
-        }
         JournalCommand::Todo(_) => (spin("checking", || system.todo_tree())?.into(), tree),
         JournalCommand::Why(entry) => (spin("checking", || system.why(&entry.name))?.into(), tree),
         JournalCommand::Run(run) => {
@@ -216,12 +198,6 @@ fn recorded(reply: &Json) -> String {
         reply.get("verdict").map(|verdict| format!(", check {}", print::word(verdict))).unwrap_or_default();
     let reason = reply.get("reason").map(|reason| format!(": {}", cell(reason))).unwrap_or_default();
     format!("{} (version {}{verdict}{reason})", cell(&reply["id"]), reply["version"])
-}
-
-fn hits(reply: &Json) -> String {
-    Some(print::table(items(&reply["hits"])).join("\n"))
-        .filter(|table| !table.is_empty())
-        .unwrap_or_else(|| "No hits.".into())
 }
 
 fn tree(rows: &Json) -> String {

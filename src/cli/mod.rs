@@ -4,6 +4,7 @@ mod args;
 mod ci;
 mod doctor;
 mod journal;
+mod knowledge;
 mod print;
 mod setup;
 mod terminal;
@@ -73,6 +74,9 @@ fn run(cli: &Cli) -> Result<Status, Error> {
     match command {
         Command::Tool(tool) => tools::run(tool, &system()?, cli.json),
         Command::Journal(command) => journal::run(command, &system()?, cli.json),
+        Command::Knowledge(command) => knowledge::run(command, &system()?, cli.json),
+        #[cfg(feature = "documents")]
+        Command::Pdf { path } => print(&crate::search::extract_pdf(path)),
         Command::Watch(watch) => watch::run(watch, &system()?, cli.json),
         Command::Doctor(_) => doctor::run(&system()?, cli.json),
         Command::Init(init) => setup::init(init),

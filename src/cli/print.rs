@@ -62,7 +62,7 @@ pub(super) fn table(records: &[Json]) -> Vec<String> {
 }
 
 /// `name: value` for each of `keys` that the reply has.
-fn notes<'a>(reply: &'a Json, keys: &'a [&str]) -> impl Iterator<Item = String> {
+pub(super) fn notes<'a>(reply: &'a Json, keys: &'a [&str]) -> impl Iterator<Item = String> {
     keys.iter().filter_map(|key| Some(format!("{key}: {}", cell(reply.get(key)?))))
 }
 
@@ -119,7 +119,18 @@ fn drift_rows(drift: &Json) -> Vec<String> {
     let mut rows = Vec::new();
     for item in items(drift) {
         rows.push(["kind", "domain", "key", "detail"].map(|key| cell(&item[key])).into());
-        rows.extend(differences(item).map(|line| vec![String::new(), String::new(), String::new(), line]));
+        let remedy = item.get("action").map(|action| {
+            format!(
+                "may mend it: act {} --args '{}'",
+                cell(&action["operation"]),
+                text::json(&action["args"])
+            )
+        });
+        rows.extend(
+            differences(item)
+                .chain(remedy)
+                .map(|line| vec![String::new(), String::new(), String::new(), line]),
+        );
     }
     indented(aligned(&rows)).collect()
 }

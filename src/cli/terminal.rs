@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::state::Error;
+use crate::state::{Class, Error};
 
 /// False if nobody reads any more, as after `| head`. That is no error.
 pub(super) fn emit(text: &str) -> Result<bool, Error> {
@@ -37,5 +37,24 @@ pub(super) fn spin<T>(doing: &'static str, work: impl FnOnce() -> T) -> T {
         });
         let _running = running;
         work()
+    })
+}
+
+/// Fails unless a person can be at the other end. An agent's shell usually has no terminal.
+pub(super) fn need_person(command: &str) -> Result<(), Error> {
+    let refusal =
+        || Error::of(Class::Denied, format_args!("`{command}` is for a person, and needs a terminal"));
+    std::io::stdin().is_terminal().then_some(()).ok_or_else(refusal)
+}
+
+/// `None` for any answer but yes or no.
+pub(super) fn ask(question: &str) -> Result<Option<bool>, Error> {
+    eprint!("{question} [y/n] ");
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer)?;
+    Ok(match answer.trim().to_lowercase().as_str() {
+        "y" | "yes" => Some(true),
+        "n" | "no" => Some(false),
+        _ => None,
     })
 }

@@ -50,6 +50,9 @@ struct Terms {
     /// The same, as a flag
     #[arg(long, value_name = "TERM")]
     filter: Vec<String>,
+    /// For a domain that is an operation
+    #[arg(long, value_name = "JSON")]
+    args: Option<String>,
 }
 
 #[derive(Args)]
@@ -168,14 +171,14 @@ impl ToolCommand {
             Self::Query(Query { domain, terms, fields, sort, limit, offset, group_by, .. }) => {
                 let fields = (!fields.is_empty()).then_some(fields);
                 let arguments = json!({
-                    "domain": domain, "filter": terms.filter()?, "fields": fields, "sort": sort,
+                    "domain": domain, "args": terms.args, "filter": terms.filter()?, "fields": fields, "sort": sort,
                     "limit": limit, "offset": offset, "group_by": group_by,
                 });
                 (Tool::Query, arguments)
             }
             Self::Verify(Verify { domain, terms, expect, count, live, claims, id, wait, stable, .. }) => {
                 let arguments = json!({
-                    "domain": domain, "filter": terms.filter()?, "expect": terms::filter(expect)?,
+                    "domain": domain, "args": terms.args, "filter": terms.filter()?, "expect": terms::filter(expect)?,
                     "count": count.as_deref().map(terms::count).transpose()?, "live": live.then_some(true),
                     "claims": claims.as_deref().map(read_claims).transpose()?, "id": id, "wait": wait, "stable": stable,
                 });

@@ -12,7 +12,8 @@ use crate::system::tools::Tool;
 use crate::system::{Call, Reply, System};
 
 /// People and scripts get the whole reply.
-pub(super) fn call(system: &System, tool: Tool, arguments: Json) -> Result<Reply, Error> {
+pub(super) fn call(system: &System, tool: Tool, mut arguments: Json) -> Result<Reply, Error> {
+    arguments.as_object_mut().into_iter().for_each(|given| given.retain(|_, value| !value.is_null()));
     system.run(
         tool,
         arguments,
@@ -20,10 +21,17 @@ pub(super) fn call(system: &System, tool: Tool, arguments: Json) -> Result<Reply
     )
 }
 
+/// For a tool whose reply is JSON.
+pub(super) fn json_of(system: &System, tool: Tool, arguments: Json) -> Result<Json, Error> {
+    match spin("working", || call(system, tool, arguments))? {
+        Reply::Json(reply) => Ok(reply),
+        Reply::Digest(..) => Ok(Json::Null),
+    }
+}
+
 pub(super) fn run(command: &ToolCommand, system: &System, json: bool) -> Result<Status, Error> {
-    let (tool, mut arguments) = command.call()?;
-    arguments.as_object_mut().into_iter().for_each(|given| given.retain(|_, value| !value.is_null()));
-    if ["since", "focus", "id"].iter().any(|name| arguments.get(name).is_some()) {
+    let (tool, arguments) = command.call()?;
+    if ["since", "focus", "id"].iter().any(|name| !arguments[name].is_null()) {
         system.memory()?;
     }
     let accepted = command.baseline().map(|path| read_json(path).map(|json| (path, json))).transpose()?;

@@ -146,6 +146,7 @@ fn rule(written: &Spanned<RuleSpec>, file: &File) -> Result<Rule, Error> {
         (None, true) => {
             let arguments = json!({
                 "domain": spec.domain.as_ref().map(|name| file.domain(name)).transpose()?,
+                "args": spec.args.as_ref().map(|args| convert(args.0.clone().into()).to_json()),
                 "filter": spec.filter.as_ref().map(conditions),
                 "expect": spec.expect.as_ref().map(conditions),
                 "count": spec.count.clone().map(|count| convert(count.0).to_json()),

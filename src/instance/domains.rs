@@ -242,7 +242,7 @@ fn fetch(spec: &DomainSpec, file: &File) -> Result<(Domain, Arc<dyn Fetch>), Err
     })
 }
 
-fn globs(patterns: &Several) -> Result<Vec<String>, Error> {
+pub(super) fn globs(patterns: &Several) -> Result<Vec<String>, Error> {
     if patterns.all().is_empty() || patterns.all().iter().any(String::is_empty) {
         return Err(Error::bad_input("a path is missing"));
     }
@@ -267,7 +267,7 @@ fn host(name: &str) -> Result<String, Error> {
     }
 }
 
-fn url(written: &str) -> Result<String, Error> {
+pub(super) fn url(written: &str) -> Result<String, Error> {
     template::check(written)?;
     let is_url = ["http://", "https://", "${"].iter().any(|start| written.starts_with(start));
     if is_url {
@@ -277,7 +277,7 @@ fn url(written: &str) -> Result<String, Error> {
     }
 }
 
-fn headers(written: &IndexMap<String, String>) -> Result<Headers, Error> {
+pub(super) fn headers(written: &IndexMap<String, String>) -> Result<Headers, Error> {
     written
         .iter()
         .map(|(name, value)| template::check(value).map(|()| (name.clone(), value.clone())))

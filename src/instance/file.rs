@@ -26,6 +26,8 @@ pub(super) struct File {
     domains: Vec<String>,
     /// A source has domains that are known only once it is read.
     open_ended: bool,
+    /// What the ids of operations begin with.
+    services: Vec<String>,
 }
 
 /// `mounted` has the sources that flags gave, with their qualifying names.
@@ -39,8 +41,15 @@ pub(super) fn load(
     let spec: Spec = format::toml::read(&text)?;
     let base = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
     let label = base.canonicalize().ok().map(|folder| file::short_name(&folder));
-    let mut file =
-        File { text, name: file::short_name(path), written, base, domains: Vec::new(), open_ended: false };
+    let mut file = File {
+        text,
+        name: file::short_name(path),
+        written,
+        base,
+        domains: Vec::new(),
+        open_ended: false,
+        services: Vec::new(),
+    };
 
     domains::mount(&spec, &file, &mut builder)?;
     let reconciled = spec.reconcile_git.as_ref().filter(|flag| *flag.get_ref());
@@ -65,6 +74,7 @@ pub(super) fn load(
     }
     super::journal::configure(&spec, &file, builder.memory())?;
     file.learn_names(&spec, &mounted, builder.memory().as_ref());
+    super::knowledge::add(&spec, &file, &mut builder)?;
     checks::add(&spec, &file, &mounted, &mut builder)?;
     for (name, policy) in &spec.digest {
         let fields = policy.fields.as_ref().map(|fields| fields.all().to_vec());
@@ -86,7 +96,18 @@ impl File {
         let of_git = repositories.flat_map(|(_, source)| {
             git::domains(true).into_iter().map(|domain| (source.as_str(), domain.name))
         });
+        let of_library = ["documents", "symbols"]
+            .map(|name| ("library", name.to_owned()))
+            .into_iter()
+            .filter(|_| !spec.library.is_empty());
+        self.services =
+            spec.api.keys().chain(spec.mcp.keys()).map(|name| format!("{}.", name.get_ref())).collect();
+        let has_operations = !self.services.is_empty() || !spec.action.is_empty();
+        let of_operations =
+            [("catalogue", "operations"), ("journal", "plans")].into_iter().filter(|_| has_operations);
         self.domains = own
+            .chain(of_library)
+            .chain(of_operations.map(|(source, name)| (source, name.to_owned())))
             .chain(joins)
             .chain(of_git)
             .chain(of_journal)
@@ -114,7 +135,8 @@ impl File {
 
     /// The name, unless it is sure to lead nowhere.
     pub fn domain<'a>(&self, name: &'a Name) -> Result<&'a str, Error> {
-        if self.open_ended || self.domains.contains(name.get_ref()) {
+        let is_operation = self.services.iter().any(|start| name.get_ref().starts_with(start));
+        if self.open_ended || is_operation || self.domains.contains(name.get_ref()) {
             return Ok(name.get_ref());
         }
         let advice = suggest(name.get_ref(), self.domains.iter().skip(1).step_by(2).map(String::as_str));

@@ -5,6 +5,7 @@ mod domains;
 mod file;
 mod journal;
 mod keys;
+mod knowledge;
 mod spanned;
 mod spec;
 
@@ -34,6 +35,7 @@ pub(crate) struct Sources {
     pub journal: Option<PathBuf>,
     pub actor: Option<String>,
     pub no_notes: bool,
+    pub allow_actions: bool,
 }
 
 /// A source that a flag names, or the top-level key of the same name.
@@ -94,6 +96,7 @@ impl Sources {
         );
         flags.extend(self.actor.iter().flat_map(|name| ["--actor".into(), name.into()]));
         flags.extend(self.no_notes.then(|| "--no-notes".into()));
+        flags.extend(self.allow_actions.then(|| "--allow-actions".into()));
         Ok(flags)
     }
 
@@ -121,6 +124,9 @@ impl Sources {
         }
         if let Some(memory) = builder.memory() {
             (memory.actor, memory.notes) = (self.actor.clone(), !self.no_notes);
+        }
+        if self.allow_actions {
+            builder.allow_actions()?;
         }
         builder.build()
     }

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::knowledge::{ActionSpec, ApiSpec, LibrarySpec, McpSpec, SearchSpec};
 pub(super) use super::spanned::{Any, Spanned, Table};
 use crate::format::Format;
 use crate::reconcile::DriftKind;
@@ -31,6 +32,16 @@ pub(super) struct Spec {
     pub keep: Option<Spanned<Time>>,
     /// Commands that `state-rag-mcp run NAME` runs and records.
     pub run: IndexMap<Name, RunSpec>,
+    /// Documents and code to search and to cite.
+    pub library: IndexMap<Name, LibrarySpec>,
+    /// How `state_search` ranks.
+    pub search: SearchSpec,
+    /// OpenAPI documents, whose operations become domains and writes.
+    pub api: IndexMap<Name, ApiSpec>,
+    /// Other MCP servers, whose tools become domains and writes.
+    pub mcp: IndexMap<Name, McpSpec>,
+    /// Commands that `state_act` may run.
+    pub action: IndexMap<Name, ActionSpec>,
     /// Named lists of records, each from one source.
     pub domain: IndexMap<Name, DomainSpec>,
     /// Pairs of domains that should agree.
@@ -247,6 +258,8 @@ pub(super) struct RuleSpec {
     pub name: Option<String>,
     /// The domain of its claim.
     pub domain: Option<Name>,
+    /// For a domain that is an operation.
+    pub args: Option<Table>,
     /// Which records.
     pub filter: Option<Table>,
     /// What each of them must meet.

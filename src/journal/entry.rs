@@ -68,6 +68,7 @@ pub(crate) struct Entry {
     /// The event that made it.
     pub seq: u64,
     pub check: Option<Json>,
+    pub cite: Option<Cite>,
     pub level: Option<Level>,
     #[serde(default)]
     pub tags: Vec<String>,
@@ -84,7 +85,27 @@ pub(crate) struct Entry {
     pub failed_at: Option<String>,
 }
 
+/// Words that must stand in a file of a library.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Cite {
+    pub source: String,
+    pub quote: String,
+}
+
+impl Cite {
+    /// The words may move within the file, so a section in `source` is only a pointer.
+    pub fn path(&self) -> &str {
+        self.source.rsplit_once('#').map_or(&self.source, |(path, _)| path)
+    }
+}
+
 impl Entry {
+    /// Whether it has anything to be checked by.
+    pub fn is_checked(&self) -> bool {
+        self.check.is_some() || self.cite.is_some()
+    }
+
     pub(super) fn created(event: &Event) -> Result<Self, Error> {
         let own = json!({"id": event.subject, "status": "open", "by": event.by, "at": event.at, "version": 1, "seq": event.seq});
         let entry = Self::with(own, event)?;

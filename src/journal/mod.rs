@@ -2,13 +2,13 @@
 
 mod entry;
 mod event;
-pub(crate) mod search;
+pub(crate) mod plan;
 pub(crate) mod sqlite;
 #[cfg(test)]
 mod tests;
 pub(crate) mod transfer;
 
-pub(crate) use entry::{Entry, EntryKind, Level, Status, Verb};
+pub(crate) use entry::{Cite, Entry, EntryKind, Level, Status, Verb};
 pub(crate) use event::{Event, EventType};
 
 use crate::state::spelling::quote;

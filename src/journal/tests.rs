@@ -2,8 +2,9 @@ use proptest::prelude::*;
 use serde_json::json;
 
 use super::sqlite::SqliteStore;
-use super::{Access, Entries, Entry, Event, Events, Store, search, transfer};
+use super::{Access, Entries, Entry, Event, Events, Store, transfer};
 use crate::instance::Sources;
+use crate::search::words;
 use crate::state::Json;
 use crate::state::tests::seeded;
 
@@ -58,7 +59,7 @@ proptest! {
 
     #[test]
     fn whatever_is_typed_is_words(query in r#"(AND|NEAR|text:|[a"'*^():{}+\\\x00é -]){0,12}"#) {
-        let found = search::rank(&["and near text".into()], &search::words(&query)).unwrap();
+        let found = words::rank(&["and near text".into()], &words::words(&query)).unwrap();
         prop_assert!(found.is_empty() || query.contains(char::is_alphabetic));
     }
 }

@@ -60,7 +60,7 @@ pub(crate) fn import(store: &dyn Store, input: impl BufRead) -> Result<u64, Erro
     journal.commit().map(|()| count)
 }
 
-/// Blanks an entry's text and tags in every version of it, and in the children that a recurring todo copied it to.
+/// Blanks an entry's text, tags and quote in every version of it, and in the children that a recurring todo copied it to.
 pub(crate) fn purge(store: &dyn Store, id: &str, by: &str) -> Result<(), Error> {
     let mut journal = store.begin(Access::Write)?;
     let copies = journal.linking(Verb::ChildOf, id)?.into_iter().filter(|child| child.period.is_some());
@@ -73,9 +73,10 @@ pub(crate) fn purge(store: &dyn Store, id: &str, by: &str) -> Result<(), Error> 
         for mut event in journal.some_events(own, usize::MAX)? {
             event.data.get_mut("text").into_iter().for_each(|text| *text = BLANK.into());
             event.data.get_mut("tags").into_iter().for_each(|tags| *tags = json!([]));
+            event.data.as_object_mut().into_iter().for_each(|fields| _ = fields.shift_remove("cite"));
             journal.put_event(&event)?;
         }
-        (entry.text, entry.tags) = (BLANK.into(), Vec::new());
+        (entry.text, entry.tags, entry.cite) = (BLANK.into(), Vec::new(), None);
         journal.put_entry(&entry)?;
         journal.apply(Event::new(EventType::Purged, &entry.id, by, json!({})))?;
     }

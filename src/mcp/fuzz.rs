@@ -33,7 +33,7 @@ pub(crate) fn framing(input: &[u8]) {
         fits
     };
     while stdio::read_line(&mut rest, &ledger, &mut answer).expect("memory can be read") {}
-    ledger.wait_until_settled();
+    ledger.wait_until_settled(drop);
     let messages = |bytes: &[u8]| -> Vec<Json> {
         let lines = bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok());
         lines.flat_map(|line| if let Json::Array(batch) = line { batch } else { vec![line] }).collect()

@@ -81,8 +81,11 @@ fn admit(
 ) {
     let id = message.get("id").cloned();
     let Some(method) = message["method"].as_str().map(str::to_owned) else {
-        // This server asks nothing, so a response has no request to go to.
-        if message.get("result").or(message.get("error")).is_none() {
+        if message.get("result").or(message.get("error")).is_some() {
+            if id.is_some_and(|id| ledger.is_answered(&id)) {
+                deliver(message);
+            }
+        } else {
             let own = ledger.open(id.unwrap_or_default(), 0, batch);
             fail(own, INVALID_REQUEST, "a request is an object with a `method`", ledger);
         }
@@ -114,7 +117,7 @@ fn admit(
 
 /// `None` if it is no message of the protocol, or would lose its id.
 pub(super) fn typed(message: Json) -> Option<ClientJsonRpcMessage> {
-    let has_id = message.get("id").is_some();
+    let has_id = message.get("id").is_some() && message.get("method").is_some();
     serde_json::from_value(message)
         .ok()
         .filter(|typed| has_id == matches!(typed, ClientJsonRpcMessage::Request(_)))

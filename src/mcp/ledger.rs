@@ -30,6 +30,8 @@ struct Books {
     open: HashMap<i64, Request>,
     open_bytes: usize,
     batches: HashMap<i64, Batch>,
+    /// The ids of our own requests that the client has not answered.
+    asked: Vec<Json>,
 }
 
 struct Request {
@@ -112,7 +114,11 @@ impl Ledger {
     pub fn send(&self, message: Json) {
         match message["id"].as_i64().filter(|_| message.get("method").is_none()) {
             Some(own) => self.close(own, Some(message)),
-            None => self.write(&message),
+            None => {
+                lock(&self.books).asked.extend(message.get("id").cloned());
+                self.write(&message);
+                self.changed.notify_all();
+            }
         }
     }
 
@@ -150,8 +156,21 @@ impl Ledger {
         }
     }
 
-    pub fn wait_until_settled(&self) {
-        drop(self.wait_while(|books| !books.open.is_empty()));
+    /// Takes a response to a request of ours. False if there was no such request.
+    pub fn is_answered(&self, id: &Json) -> bool {
+        let asked = &mut lock(&self.books).asked;
+        asked.iter().position(|own| own == id).map(|at| asked.remove(at)).is_some()
+    }
+
+    /// For the end of the input. What we ask the client from now on goes to `fail`, since it cannot answer.
+    pub fn wait_until_settled(&self, mut fail: impl FnMut(Json)) {
+        loop {
+            let asked = self.wait_while(|books| !books.open.is_empty() && books.asked.is_empty()).asked.pop();
+            let Some(id) = asked else { return };
+            fail(
+                serde_json::json!({"jsonrpc": "2.0", "id": id, "error": {"code": -32603, "message": "the client is gone"}}),
+            );
+        }
     }
 
     /// Ends when stdout can no longer be written.

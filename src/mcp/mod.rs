@@ -1,5 +1,6 @@
 //! The MCP front end.
 
+mod approval;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzz;
 mod handler;

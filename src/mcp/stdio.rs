@@ -58,7 +58,8 @@ impl Readers {
         let Some(sender) = turn.as_ref() else { return false };
         let mut deliver = |mut message: Json| {
             let mut keep = || {
-                let (answering, own) = (self.answering.try_lock().ok()?, message["id"].as_i64()?);
+                let (answering, own) =
+                    (self.answering.try_lock().ok()?, message.get("method").and(message["id"].as_i64())?);
                 let cancel = self.ledger.alone(own)?;
                 Some((answering, own, self.handler.plain_call(&mut message, cancel)?))
             };
@@ -67,7 +68,7 @@ impl Readers {
         };
         let goes_on = read_line(&mut std::io::stdin().lock(), &self.ledger, &mut deliver);
         if !goes_on.inspect_err(|error| tracing::error!("stdin: {error}")).unwrap_or(false) {
-            self.ledger.wait_until_settled();
+            self.ledger.wait_until_settled(|failure| _ = deliver(failure));
             *turn = None;
         }
         drop(turn);

@@ -1,9 +1,10 @@
 //! Child processes that end at a deadline, together with everything that they started.
 
-use std::io::Read;
+use std::io::{Read, Write};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc::{Receiver, RecvTimeoutError, channel, sync_channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel, sync_channel};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use process_wrap::std::{ChildWrapper, CommandWrap};
@@ -14,9 +15,16 @@ use crate::state::{Deadline, Error, text};
 const STDERR_KEPT: usize = 4096;
 
 static RUNNING: AtomicUsize = AtomicUsize::new(0);
+static AT_EXIT: Mutex<Vec<Box<dyn FnOnce() + Send>>> = Mutex::new(Vec::new());
+
+/// For a child that outlives its call: `stop` ends it when the program does.
+pub(crate) fn at_exit(stop: impl FnOnce() + Send + 'static) {
+    super::lock(&AT_EXIT).push(Box::new(stop));
+}
 
 /// Gives cancelled calls a moment to kill their children, before the program exits.
 pub(crate) fn wait_for_children() {
+    std::mem::take(&mut *super::lock(&AT_EXIT)).into_iter().for_each(|stop| stop());
     let start = Instant::now();
     while RUNNING.load(Ordering::Relaxed) > 0 && start.elapsed() < Duration::from_secs(1) {
         std::thread::sleep(Duration::from_millis(5));
@@ -28,7 +36,9 @@ pub(crate) struct Child {
     stdout: Receiver<Vec<u8>>,
     /// Disconnects when stderr closes.
     stderr: Receiver<()>,
-    stderr_end: std::sync::Arc<std::sync::Mutex<Vec<u8>>>,
+    stderr_end: Arc<Mutex<Vec<u8>>>,
+    /// What it started goes on after it.
+    leaves: bool,
 }
 
 pub(crate) struct Output {
@@ -39,8 +49,22 @@ pub(crate) struct Output {
 }
 
 impl Child {
-    pub fn spawn(mut command: Command) -> std::io::Result<Self> {
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    pub fn spawn(command: Command) -> std::io::Result<Self> {
+        Self::start(command, Stdio::null())
+    }
+
+    /// What is sent goes to its stdin, from a thread, so that a child which does not read holds up nobody.
+    pub fn spawn_with_input(command: Command) -> std::io::Result<(Self, Sender<Vec<u8>>)> {
+        let (mut child, (sender, chunks)) = (Self::start(command, Stdio::piped())?, channel::<Vec<u8>>());
+        if let Some(mut stdin) = child.process.stdin().take() {
+            std::thread::Builder::new()
+                .spawn(move || chunks.iter().try_for_each(|chunk| stdin.write_all(&chunk)))?;
+        }
+        Ok((child, sender))
+    }
+
+    fn start(mut command: Command, stdin: Stdio) -> std::io::Result<Self> {
+        command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut command = CommandWrap::from(command);
         // A session of its own has no terminal, so nothing can stop to ask for a password.
         #[cfg(unix)]
@@ -49,9 +73,13 @@ impl Child {
         command.wrap(process_wrap::std::JobObject);
         let (chunks, stdout) = sync_channel(16);
         let (open, stderr) = channel();
-        let mut child = Self { process: command.spawn()?, stdout, stderr, stderr_end: Default::default() };
+        let mut child =
+            Self { process: command.spawn()?, stdout, stderr, stderr_end: Default::default(), leaves: false };
         RUNNING.fetch_add(1, Ordering::Relaxed);
-        pump(child.process.stdout().take(), move |chunk| chunks.send(chunk.to_vec()).is_ok())?;
+        pump(child.process.stdout().take(), move |chunk| {
+            // What an action left running would die of a closed pipe, so its output is read and dropped.
+            _ = chunks.send(chunk.to_vec());
+        })?;
         let end = child.stderr_end.clone();
         pump(child.process.stderr().take(), move |chunk| {
             let _held_until_the_pipe_closes = &open;
@@ -59,7 +87,6 @@ impl Child {
             end.extend_from_slice(chunk);
             let excess = end.len().saturating_sub(STDERR_KEPT);
             end.drain(..excess);
-            true
         })?;
         Ok(child)
     }
@@ -74,6 +101,37 @@ impl Child {
                 Err(RecvTimeoutError::Timeout) => {}
             }
         }
+    }
+
+    /// What it has written so far, without waiting; `None` at the end of stdout.
+    pub fn read_ready(&self) -> Option<Vec<u8>> {
+        match self.stdout.try_recv() {
+            Err(std::sync::mpsc::TryRecvError::Disconnected) => None,
+            chunk => Some(chunk.unwrap_or_default()),
+        }
+    }
+
+    /// Like `finish`, but for an action, whose purpose may be to start something that keeps its output open.
+    pub fn finish_and_leave(mut self, deadline: &Deadline) -> Result<Output, Error> {
+        let (mut stdout, mut ended) = (Vec::new(), None);
+        let status = loop {
+            ended = ended.or(self.process.inner_mut().try_wait()?.map(|status| (status, Instant::now())));
+            let chunk = self.stdout.recv_timeout(Duration::from_millis(20));
+            match ended {
+                Some((status, at)) if chunk.is_err() || at.elapsed() > Duration::from_millis(200) => {
+                    break status;
+                }
+                Some(_) => {}
+                None => deadline.check()?,
+            }
+            if chunk == Err(RecvTimeoutError::Disconnected) {
+                std::thread::sleep(Duration::from_millis(2));
+            }
+            stdout.extend(chunk.unwrap_or_default());
+            stdout.drain(..stdout.len().saturating_sub(1 << 20));
+        };
+        self.leaves = true;
+        Ok(self.output(status, stdout))
     }
 
     /// The rest of stdout, and how the process ended.
@@ -94,17 +152,23 @@ impl Child {
             std::thread::sleep(pause);
             pause = (pause * 2).min(deadline.tick());
         };
+        Ok(self.output(status, stdout))
+    }
+
+    fn output(&self, status: ExitStatus, stdout: Vec<u8>) -> Output {
         // A daemon that it left behind may hold stderr open for good.
         _ = self.stderr.recv_timeout(Duration::from_millis(200));
         let stderr = text::from_bytes(&super::lock(&self.stderr_end)).trim().to_owned();
-        Ok(Output { status, stdout, stderr })
+        Output { status, stdout, stderr }
     }
 }
 
 impl Drop for Child {
     fn drop(&mut self) {
-        _ = self.process.start_kill();
-        _ = self.process.wait();
+        if !self.leaves {
+            _ = self.process.start_kill();
+            _ = self.process.wait();
+        }
         RUNNING.fetch_sub(1, Ordering::Relaxed);
     }
 }
@@ -123,10 +187,10 @@ impl Output {
     }
 }
 
-/// Hands what comes out of `pipe` to `take`, until the pipe closes or `take` declines.
+/// Hands what comes out of `pipe` to `take`, until the pipe closes.
 fn pump(
     pipe: Option<impl Read + Send + 'static>,
-    mut take: impl FnMut(&[u8]) -> bool + Send + 'static,
+    mut take: impl FnMut(&[u8]) + Send + 'static,
 ) -> std::io::Result<()> {
     let Some(mut pipe) = pipe else { return Ok(()) };
     let work = move || {
@@ -134,7 +198,7 @@ fn pump(
         loop {
             match pipe.read(&mut buffer) {
                 Err(error) if error.kind() == std::io::ErrorKind::Interrupted => {}
-                Ok(length @ 1..) if take(&buffer[..length]) => {}
+                Ok(length @ 1..) => take(&buffer[..length]),
                 _ => return,
             }
         }

@@ -68,10 +68,7 @@ impl Command {
         let (format, ok) =
             (self.reader.format.unwrap_or(Format::Json), code == 0 || self.ok_exit.contains(&code));
         if format == Format::Exit {
-            let said = format!("{}\n{}", encoding::decode_output(output.stdout)?.trim_end(), output.stderr);
-            // Masked before it is cut, or the cut could part a secret from its name.
-            let said = secret::marked(said.trim()).to_string();
-            let end = &said[said.ceil_char_boundary(said.len().saturating_sub(OUTPUT_KEPT))..];
+            let end = last_words(output)?;
             let records = vec![record! { "ok" => ok, "exit_code" => i64::from(code), "output" => end }];
             return Ok(Reading { records, evidence });
         }
@@ -82,4 +79,12 @@ impl Command {
         self.reader.add(format, output.stdout, &mut documents).map_err(|error| error.at("its output"))?;
         self.reader.reading(documents, evidence)
     }
+}
+
+/// The end of both its outputs.
+pub(crate) fn last_words(output: Output) -> Result<String, Error> {
+    let said = format!("{}\n{}", encoding::decode_output(output.stdout)?.trim_end(), output.stderr);
+    // Masked before it is cut, or the cut could part a secret from its name.
+    let said = secret::marked(said.trim()).to_string();
+    Ok(said[said.ceil_char_boundary(said.len().saturating_sub(OUTPUT_KEPT))..].to_owned())
 }

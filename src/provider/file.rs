@@ -3,6 +3,7 @@
 use std::fs::{File, Metadata};
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
 use crate::format::encoding;
@@ -45,6 +46,15 @@ impl Stamp {
         self.identity == other.identity
     }
 
+    /// A text that differs whenever the file does. It is empty if that is not sure yet.
+    pub fn version(&self) -> String {
+        let nanos =
+            |time: SystemTime| time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_nanos();
+        let text =
+            || format!("{:?} {} {} {}", self.identity, self.size, nanos(self.modified), nanos(self.changed));
+        self.is_settled().then(text).unwrap_or_default()
+    }
+
     /// A file rewritten within one tick of its clock looks unchanged, so a younger one is never reused.
     pub fn is_settled(&self) -> bool {
         let since_epoch = self.changed.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
@@ -66,12 +76,54 @@ fn identity_and_change(_: &Metadata) -> Option<((u64, u64), SystemTime)> {
     None
 }
 
+/// The databases that this process holds locks on.
+static LOCKED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+/// Keeps `open` from this database, because closing any handle of a file drops the process's locks on it.
+pub(crate) fn protect(database: &Path) {
+    super::lock(&LOCKED).push(database.to_owned());
+}
+
+pub(crate) fn open(path: &Path) -> Result<File, Error> {
+    let is_it = |own: &PathBuf| {
+        ["", "-shm"].iter().any(|end| {
+            let own = PathBuf::from(format!("{}{end}", own.display()));
+            own.file_name() == path.file_name() && own.canonicalize().ok() == path.canonicalize().ok()
+        })
+    };
+    if super::lock(&LOCKED).iter().any(is_it) {
+        return Err(Error::new("it is this server's own journal"));
+    }
+    Ok(File::open(path)?)
+}
+
+/// Makes an empty file, if there is none, that only its owner can read. It will hold copies of others' text.
+pub(crate) fn make_private(path: &Path) -> Result<(), Error> {
+    path.parent().into_iter().try_for_each(std::fs::create_dir_all)?;
+    let mut options = std::fs::OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    match options.create_new(true).write(true).open(path) {
+        Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+/// For what can be made again: search indexes and models.
+pub(crate) fn cache_folder() -> Option<PathBuf> {
+    let set = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let usual = || {
+        Some(std::env::home_dir()?.join(if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" }))
+    };
+    Some(set("XDG_CACHE_HOME").or_else(|| set("LOCALAPPDATA")).or_else(usual)?.join("state-rag-mcp"))
+}
+
 pub(crate) fn read(path: &Path) -> Result<(Vec<u8>, Stamp), Error> {
     let stamp = Stamp::of(path)?;
     if stamp.size > SIZE_LIMIT {
         return Err(too_large());
     }
-    Ok((read_all(File::open(path)?, stamp.size as usize)?, stamp))
+    Ok((read_all(open(path)?, stamp.size as usize)?, stamp))
 }
 
 pub(crate) fn read_all(input: impl Read, expected_size: usize) -> Result<Vec<u8>, Error> {

@@ -15,7 +15,7 @@ use super::template::Expander;
 use super::tls;
 use crate::format::{Documents, Format, Reader};
 use crate::state::text::{self, clip};
-use crate::state::{Deadline, Error, Evidence, Json, Location, Reading, secret};
+use crate::state::{Class, Deadline, Error, Evidence, Json, Location, Reading, secret};
 
 const MOST_REDIRECTS: usize = 5;
 
@@ -30,9 +30,9 @@ pub(crate) struct Http {
 }
 
 /// The first URL of a read, and the headers that only its origin may see.
-pub(super) struct Target {
+pub(crate) struct Target {
     pub url: Url,
-    headers: Headers,
+    pub headers: Headers,
     pub variables: Expander,
 }
 
@@ -44,10 +44,26 @@ impl Target {
         Ok(Self { url, headers: headers.iter().map(header).collect::<Result<_, Error>>()?, variables })
     }
 
-    /// One request. No redirect is followed, and no status is an error.
-    pub fn get(
+    /// What it sends that no reply may show: what variables put in its headers, and whatever is named like a secret.
+    pub fn credentials(&self) -> secret::Known {
+        let query: Vec<_> = self.url.query_pairs().into_owned().collect();
+        let is_secret = |(name, value): &&(String, String)| {
+            secret::is_secret_name(name)
+                || name.to_lowercase().contains("key")
+                || self.variables.values().any(|own| value.contains(own))
+        };
+        let sent = self.headers.iter().chain(&query).filter(is_secret).map(|(_, value)| value.as_str());
+        let of_variables =
+            self.variables.values().filter(|own| self.headers.iter().any(|(_, value)| value.contains(own)));
+        secret::Known::new(sent.chain(of_variables).chain(self.url.password()))
+    }
+
+    /// One request. No redirect is followed, no status is an error, and nothing is sent twice.
+    pub fn send(
         &self,
+        method: &str,
         url: &Url,
+        body: Option<&str>,
         time: Duration,
         may_proxy: bool,
     ) -> Result<Response<ureq::Body>, ureq::Error> {
@@ -65,39 +81,92 @@ impl Target {
                 .unversioned_rustls_crypto_provider(tls::provider());
             config = config.tls_config(checked.build());
         }
-        let request = config.user_agent("state-rag-mcp").build().new_agent().get(url.as_str());
+        let agent = config.user_agent("state-rag-mcp").build().new_agent();
         let headers = self.headers.iter().filter(|_| url.origin() == self.url.origin());
-        headers.fold(request, |request, (name, value)| request.header(name, value)).call()
+        let request = ureq::http::Request::builder().method(method).uri(url.as_str());
+        let request = headers.fold(request, |request, (name, value)| request.header(name, value));
+        match body {
+            // Some servers refuse a write that does not give its length.
+            None if !matches!(method, "POST" | "PUT" | "PATCH") => agent.run(request.body(())?),
+            body => agent.run(request.body(body.unwrap_or_default())?),
+        }
     }
 
-    /// The page at `url`, after redirects, with the URL that it was found at.
-    fn page(&self, mut url: Url, deadline: &Deadline) -> Result<(Url, Response<ureq::Body>), Error> {
+    /// The answer to a GET of `url`, after redirects, with the URL that it was found at.
+    pub fn redirected(
+        &self,
+        mut url: Url,
+        deadline: &Deadline,
+    ) -> Result<(Url, Response<ureq::Body>), Error> {
         for _ in 0..=MOST_REDIRECTS {
             deadline.check()?;
             let failed = |error| deadline.check().err().unwrap_or_else(|| self.variables.error(error));
-            let response = self.get(&url, deadline.remaining(), true).map_err(failed)?;
+            let response = self.send("GET", &url, None, deadline.remaining(), true).map_err(failed)?;
             let location = response.headers().get("location").and_then(|value| value.to_str().ok());
             match (response.status().as_u16(), location) {
                 (301..=303 | 307 | 308, Some(location)) => url = follow(&url, location)?,
-                // 206 is only a part.
-                (200..=205, _) => return Ok((url, response)),
-                _ => {
-                    let status = response.status();
-                    let body = read_all(response.into_body().into_reader().take(4096), 0).unwrap_or_default();
-                    // An API says why. A page of HTML would only cost tokens.
-                    let said =
-                        self.variables.error(secret::marked(text::from_bytes(&body).trim())).to_string();
-                    let said = if said.len() < 3 || said.starts_with('<') {
-                        String::new()
-                    } else {
-                        format!(": {}", clip(&said, 150))
-                    };
-                    return Err(Error::new(format_args!("HTTP {status}{said}")));
-                }
+                _ => return Ok((url, response)),
             }
         }
         Err(Error::new(format_args!("more than {MOST_REDIRECTS} redirects")))
     }
+
+    /// Like `redirected`, but any answer other than a whole page is an error.
+    pub fn page(&self, url: Url, deadline: &Deadline) -> Result<(Url, Response<ureq::Body>), Error> {
+        let (url, response) = self.redirected(url, deadline)?;
+        if is_whole(&response) {
+            Ok((url, response))
+        } else {
+            Err(self.refusal(response, &self.credentials()))
+        }
+    }
+
+    /// Its status, and why if it says so.
+    pub fn refusal(&self, response: Response<ureq::Body>, hidden: &secret::Known) -> Error {
+        let (status, retry) = (response.status(), response.headers().get("retry-after").cloned());
+        let retry = retry
+            .map(|time| format!(", retry after {}", clip(&text::from_bytes(time.as_bytes()), 40)))
+            .unwrap_or_default();
+        let body = read_all(response.into_body().into_reader().take(4096), 0).unwrap_or_default();
+        // An API says why. A page of HTML would only cost tokens.
+        let said =
+            self.variables.error(secret::marked(hidden.mask(text::from_bytes(&body).trim()))).to_string();
+        let said = if said.len() < 3 || said.starts_with('<') {
+            String::new()
+        } else {
+            format!(": {}", clip(&said, 150))
+        };
+        Error::of(
+            if status == 429 { Class::RateLimited } else { Class::Upstream },
+            format_args!("HTTP {status}{retry}{said}"),
+        )
+    }
+}
+
+/// 206 is only a part.
+pub(crate) fn is_whole(response: &Response<ureq::Body>) -> bool {
+    (200..=205).contains(&response.status().as_u16())
+}
+
+/// Whether the request is sure not to have reached the server.
+pub(crate) fn never_left(error: &ureq::Error) -> bool {
+    match error {
+        ureq::Error::Io(error) => error.kind() == std::io::ErrorKind::ConnectionRefused,
+        ureq::Error::Timeout(stage) => matches!(stage, ureq::Timeout::Resolve | ureq::Timeout::Connect),
+        other => matches!(
+            other,
+            ureq::Error::HostNotFound
+                | ureq::Error::ConnectionFailed
+                | ureq::Error::BadUri(_)
+                | ureq::Error::Http(_)
+        ),
+    }
+}
+
+pub(crate) fn next_link(response: &Response<ureq::Body>) -> Option<String> {
+    let mut links =
+        response.headers().get_all("link").iter().map(|value| String::from_utf8_lossy(value.as_bytes()));
+    links.find_map(|header| next_in(&header).map(str::to_owned))
 }
 
 fn follow(from: &Url, link: &str) -> Result<Url, Error> {
@@ -111,7 +180,7 @@ fn follow(from: &Url, link: &str) -> Result<Url, Error> {
 }
 
 /// The target of `rel="next"` in a `Link` header.
-fn next_link(header: &str) -> Option<&str> {
+fn next_in(header: &str) -> Option<&str> {
     let is_next = |parameter: &str| {
         let (name, value) = parameter.split_once('=').unwrap_or_default();
         let mut relations = value.trim_matches(['"', ',', ' ']).split_whitespace();
@@ -160,9 +229,7 @@ impl Http {
         size: &mut u64,
     ) -> Result<Option<Url>, Error> {
         let (url, response) = target.page(url, deadline)?;
-        let links =
-            response.headers().get_all("link").iter().map(|value| String::from_utf8_lossy(value.as_bytes()));
-        let mut link = links.filter_map(|header| next_link(&header).map(str::to_owned)).next();
+        let mut link = next_link(&response);
         let body =
             read_all(response.into_body().into_reader(), 0).map_err(|error| target.variables.error(error))?;
         *size += body.len() as u64;

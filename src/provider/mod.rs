@@ -1,6 +1,6 @@
 //! Where records come from. Providers are plain blocking code.
 
-mod child;
+pub(crate) mod child;
 pub(crate) mod command;
 pub(crate) mod described;
 pub(crate) mod documents;
@@ -95,4 +95,11 @@ impl Source for Arc<dyn StateProvider> {
         let provider = Arc::clone(self);
         watched(deadline, move || View::new(provider, About::default()))
     }
+}
+
+/// For what must not be guessed.
+pub(crate) fn random_hex(bytes: usize) -> Result<String, Error> {
+    let mut random = vec![0; bytes];
+    getrandom::fill(&mut random).map_err(Error::new)?;
+    Ok(crate::state::text::hex(&random))
 }

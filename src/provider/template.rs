@@ -27,6 +27,10 @@ impl Expander {
         })
     }
 
+    pub fn values(&self) -> impl Iterator<Item = &str> {
+        self.values.iter().map(String::as_str)
+    }
+
     /// Another program's message, which may quote a value or one part of it, such as the user in a URL.
     pub fn error(&self, cause: impl Display) -> Error {
         let mut message = cause.to_string();

@@ -8,6 +8,8 @@ use super::{Basis, Domain, Error, Evidence, Filter, Json, Record, Truth, Value, 
 #[derive(Clone, Debug)]
 pub(crate) struct Claim {
     pub domain: String,
+    /// Of a domain that is an operation.
+    pub args: Option<Json>,
     pub filter: Filter,
     pub expect: Filter,
     /// How many records must match `filter`. The default is at least one.

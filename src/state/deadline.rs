@@ -59,6 +59,11 @@ impl Deadline {
         Self { until: Instant::now() + self.limit.saturating_sub(spent).max(grace), ..self }
     }
 
+    /// Another limit from now, for the same call.
+    pub fn anew(&self, limit: Duration) -> Self {
+        Self::after(limit, &self.cancel)
+    }
+
     pub fn remaining(&self) -> Duration {
         self.until.saturating_duration_since(Instant::now())
     }

@@ -24,6 +24,11 @@ pub(crate) enum Class {
     Conflict,
     Unsupported,
     Upstream,
+    RateLimited,
+    Denied,
+    /// Denied only until a person approves, which a front end may be able to ask for.
+    #[serde(rename = "denied")]
+    Unapproved,
     Internal,
 }
 

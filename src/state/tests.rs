@@ -231,6 +231,7 @@ fn claim() -> impl Strategy<Value = Claim> {
     let count = ("eq|ne|gte|lte", 0..3).prop_map(|(name, n)| Count::parse(&json!({name: n})).unwrap());
     let parts = (test_on_a_field(), prop::option::of(test_on_a_field()), prop::option::of(count));
     parts.prop_map(|(which, expect, count)| Claim {
+        args: None,
         domain: "d".into(),
         filter: filter(&json!({"a": which})),
         expect: expect.map(|test| filter(&json!({"b": test}))).unwrap_or_default(),

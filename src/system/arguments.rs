@@ -71,6 +71,7 @@ impl Arguments {
     pub fn claim(&self) -> Result<Claim, Error> {
         let claim = Claim {
             domain: self.domain()?.to_owned(),
+            args: self.get("args").cloned(),
             filter: self.filter("filter")?,
             expect: self.filter("expect")?,
             count: self.get("count").map(Count::parse).transpose()?,

@@ -100,15 +100,12 @@ impl<'a> Report<'a> {
         let full = |name: &str| snapshot.find(name).map(|entry| snapshot.qualified(&entry));
         let (jobs, left_out): (Vec<Job<'_>>, Vec<_>) = all.partition(|job| match scope {
             Scope::All => true,
-            Scope::Usual => !job
-                .inputs()
-                .iter()
-                .flat_map(|name| snapshot.find(name))
-                .any(|entry| snapshot.is_on_demand(&entry)),
+            Scope::Usual => !job.inputs().iter().any(|name| snapshot.names_on_demand(name)),
             Scope::Domain(wanted) => {
                 let is_wanted = |name: &&str| {
                     *name == wanted
-                        || full(name).is_ok_and(|name| full(wanted).is_ok_and(|wanted| wanted == name))
+                        || !snapshot.is_operation(name)
+                            && full(name).is_ok_and(|name| full(wanted).is_ok_and(|wanted| wanted == name))
                 };
                 job.name() == wanted || job.inputs().iter().any(is_wanted)
             }

@@ -6,10 +6,12 @@ use std::time::Duration;
 
 use super::tools::Offer;
 use super::{Mounted, Rule, RuleTest, System};
+use crate::action::Catalogue;
 use crate::digest::DigestPolicy;
 use crate::provider::sides::{DECLARED, OBSERVED, Sides};
 use crate::provider::{Reconciler, Source, StateProvider};
 use crate::reconcile::{Check, Pairing, Waiver};
+use crate::search::Finder;
 use crate::state::spelling::quote;
 use crate::state::{Error, Path};
 
@@ -31,6 +33,8 @@ impl Default for SystemBuilder {
             rules: Vec::new(),
             waivers: Vec::new(),
             memory: None,
+            finder: Finder::default(),
+            catalogue: Arc::default(),
             offer: Offer::default(),
             recent: Default::default(),
             digest: Default::default(),
@@ -103,7 +107,10 @@ impl SystemBuilder {
     ///
     /// When a rule's claim is malformed, or a reconciler has no key.
     pub fn build(mut self) -> Result<System, Error> {
-        self.system.offer = Offer { journal: self.system.has_journal(), domains: self.known_domains() };
+        let (journal, library) = (self.system.has_journal(), !self.system.finder.library.is_empty());
+        let operations = !self.system.catalogue.services.is_empty();
+        let (search, domains) = (journal || library || operations, self.known_domains());
+        self.system.offer = Offer { journal, library, operations, search, domains, ..self.system.offer };
         self.mistake.map_or(Ok(self.system), Err)
     }
 
@@ -151,6 +158,23 @@ impl SystemBuilder {
 
     pub(crate) fn memory(&mut self) -> &mut Option<super::memory::Memory> {
         &mut self.system.memory
+    }
+
+    pub(crate) fn knowledge(&mut self, finder: Finder, catalogue: Catalogue) {
+        (self.system.finder, self.system.catalogue) = (finder, catalogue.into());
+        if !self.system.finder.library.is_empty() {
+            self.mount("library", None, self.system.finder.library.clone());
+        }
+        if !self.system.catalogue.services.is_empty() {
+            self.system.memory.iter_mut().for_each(|memory| memory.domains.push(super::memory::plans()));
+            self.mount("catalogue", None, self.system.catalogue.clone());
+        }
+    }
+
+    pub(crate) fn allow_actions(&mut self) -> Result<(), Error> {
+        self.system.memory().map_err(|error| error.at("--allow-actions"))?;
+        self.system.offer.act = true;
+        Ok(())
     }
 
     pub(crate) fn waiver(&mut self, waiver: Waiver) {

@@ -8,8 +8,9 @@ use serde_json::json;
 use super::snapshot::Snapshot;
 use super::tools::Tool;
 use super::{memory, side_by_side};
+use crate::action::Operation;
 use crate::provider::{View, lock};
-use crate::reconcile::Pairing;
+use crate::reconcile::{Check, Pairing};
 use crate::state::spelling::{quote, suggest};
 use crate::state::{Class, Domain, Error, Evidence, Json, Path, Reading, Record, Value, record};
 
@@ -17,7 +18,7 @@ pub(super) const SCHEMA: &str = "_schema";
 /// Qualifies the joined domains.
 const JOINS: &str = "reconcile";
 
-/// Without a journal, and with one: a search hit is opened by its `id`.
+/// Without `state_search`, and with it: a search hit is opened by its `id`.
 static SCHEMA_DOMAINS: LazyLock<[Domain; 2]> = LazyLock::new(|| {
     let fields = ["name", "fields", "key", "description", "id"];
     [4, 5].map(|count| Domain::new(SCHEMA).fields(fields[..count].to_vec()))
@@ -34,6 +35,8 @@ pub(super) enum Origin<'a> {
     Source(usize, &'a View),
     Join(&'a Pairing),
     Journal(memory::Table),
+    /// With its `args`.
+    Operation(&'a Operation, Option<&'a Json>),
     Schema,
 }
 
@@ -57,12 +60,15 @@ impl Snapshot<'_> {
     pub fn find_except(&self, name: &str, join: Option<&str>) -> Result<Entry<'_>, Error> {
         if name == SCHEMA {
             return Ok(Entry {
-                domain: &SCHEMA_DOMAINS[usize::from(self.system.has_journal())],
+                domain: &SCHEMA_DOMAINS[usize::from(self.system.offer.search)],
                 origin: Origin::Schema,
             });
         }
         if let Some(entry) = self.find_qualified(name)? {
             return Ok(entry);
+        }
+        if let Some(found) = self.find_operation(name) {
+            return found;
         }
         let is_own =
             |entry: &Entry<'_>| matches!(entry.origin, Origin::Join(own) if Some(own.name.as_str()) == join);
@@ -137,6 +143,9 @@ impl Snapshot<'_> {
             }
             Origin::Join(_) => format!("{JOINS}.{}", entry.domain.name),
             Origin::Journal(_) => format!("{}.{}", memory::QUALIFIER, entry.domain.name),
+            Origin::Operation(operation, args) => {
+                format!("{} {}", operation.id(), args.unwrap_or(&Json::Null))
+            }
             Origin::Schema => SCHEMA.to_owned(),
         }
     }
@@ -158,10 +167,16 @@ impl Snapshot<'_> {
     pub fn is_on_demand(&self, entry: &Entry<'_>) -> bool {
         match entry.origin {
             Origin::Join(pairing) => {
-                self.inputs(pairing).is_ok_and(|all| all.iter().any(|e| self.is_on_demand(e)))
+                pairing.inputs().into_iter().any(|side| self.is_operation(side))
+                    || self.inputs(pairing).is_ok_and(|all| all.iter().any(|e| self.is_on_demand(e)))
             }
             _ => entry.domain.on_demand,
         }
+    }
+
+    /// Like `is_on_demand`, by name. It starts no mounted server to find that out.
+    pub fn names_on_demand(&self, name: &str) -> bool {
+        self.is_operation(name) || self.find(name).is_ok_and(|entry| self.is_on_demand(&entry))
     }
 
     /// Whether it is the journal's entries, or is made from them. An entry's check may not be, or it would wait for itself.
@@ -201,7 +216,7 @@ impl Snapshot<'_> {
             "key" => key,
             "description" => entry.domain.description.as_str(),
         };
-        if self.system.has_journal() {
+        if self.system.offer.search {
             record.set("id", name);
         }
         record

@@ -24,9 +24,15 @@ pub(super) struct Judgement {
 impl Judgement {
     /// Keeps at most `keep` failures.
     pub fn of(snapshot: &Snapshot<'_>, claim: &Claim, keep: usize) -> Self {
-        Self::try_of(snapshot, claim, keep).unwrap_or_else(|error| Self {
-            verdict: Verdict::Unknown,
-            reason: Some(error.to_string()),
+        Self::try_of(snapshot, claim, keep)
+            .unwrap_or_else(|error| Self::bare(Verdict::Unknown, Some(error.to_string())))
+    }
+
+    /// One that rests on no records.
+    pub fn bare(verdict: Verdict, reason: Option<String>) -> Self {
+        Self {
+            verdict,
+            reason,
             matched: 0,
             failed: 0,
             failures: Vec::new(),
@@ -35,11 +41,11 @@ impl Judgement {
             doubt: None,
             evidence: None,
             miss: Miss::default(),
-        })
+        }
     }
 
     fn try_of(snapshot: &Snapshot<'_>, claim: &Claim, keep: usize) -> Result<Self, Error> {
-        let entry = snapshot.find(&claim.domain)?;
+        let entry = snapshot.find_with(&claim.domain, claim.args.as_ref())?;
         let mut tally = Tally::new(claim, entry.domain, keep);
         let filter = tally.filter.clone();
         let named: Vec<Path> = filter.paths().chain(claim.expect.paths()).cloned().collect();
@@ -66,7 +72,7 @@ impl Judgement {
 
     /// Leaves in the examples only the key and the fields that the claim names, for a reply about many claims.
     pub fn narrow(&mut self, snapshot: &Snapshot<'_>, claim: &Claim) {
-        let Ok(entry) = snapshot.find(&claim.domain) else { return };
+        let Ok(entry) = snapshot.find_with(&claim.domain, claim.args.as_ref()) else { return };
         for record in &mut self.examples {
             let key = entry.domain.key_among(|name| record.get(name).is_some());
             let is_named = |name: &str| {
@@ -84,7 +90,7 @@ impl Judgement {
     pub fn explain_miss(&mut self, snapshot: &Snapshot<'_>, claim: &Claim) {
         if self.matched == 0
             && self.verdict != Verdict::Unknown
-            && let Ok(entry) = snapshot.find(&claim.domain)
+            && let Ok(entry) = snapshot.find_with(&claim.domain, claim.args.as_ref())
         {
             let filter = claim.filter.for_domain(entry.domain);
             self.miss = fields::miss(snapshot, &entry, &filter, self.verdict == Verdict::Fails);

@@ -1,5 +1,6 @@
 //! A system, and the operations on it. Every front end makes the same calls.
 
+mod act;
 mod arguments;
 mod assess;
 mod builder;
@@ -9,11 +10,13 @@ mod fields;
 mod judge;
 pub(crate) mod memory;
 mod onboard;
+mod operations;
 mod page;
 mod query;
 mod reconcile;
 pub(crate) mod resources;
 mod rules;
+mod search;
 mod snapshot;
 pub(crate) mod tools;
 mod verify;
@@ -29,9 +32,11 @@ use self::arguments::Arguments;
 pub(crate) use self::arguments::claim;
 pub use self::builder::SystemBuilder;
 use self::tools::{Offer, Tool};
+use crate::action::Catalogue;
 use crate::digest::{Budget, Digest, DigestPolicy, Layout};
 use crate::provider::{Source, side_by_side};
 use crate::reconcile::{Check, Pairing, Waiver};
+use crate::search::Finder;
 use crate::state::claim::Claim;
 use crate::state::{Cancel, Domain, Error, Json, Reading, regex, text};
 
@@ -48,6 +53,8 @@ pub struct System {
     digest: IndexMap<String, DigestPolicy>,
     timeout: Duration,
     memory: Option<memory::Memory>,
+    finder: Finder,
+    catalogue: Arc<Catalogue>,
     pub(crate) offer: Offer,
 }
 
@@ -113,17 +120,11 @@ impl System {
     pub fn call(&self, tool: &str, arguments: serde_json::Value) -> Result<String, Error> {
         let call =
             Call { budget: Budget::AGENT, cancel: &Cancel::default(), progress: &|_, _| {}, session: None };
-        Ok(self.run(Tool::named(tool, self.tools())?, arguments, call)?.text())
+        Ok(self.run(self.offer.tool(tool)?, arguments, call)?.text())
     }
 
     pub(crate) fn has_journal(&self) -> bool {
         self.memory.is_some()
-    }
-
-    pub(crate) fn tools(&self) -> &'static [Tool] {
-        const ALL: &[Tool] =
-            &[Tool::Onboard, Tool::Query, Tool::Verify, Tool::Reconcile, Tool::Record, Tool::Search];
-        if self.has_journal() { ALL } else { &ALL[..4] }
     }
 
     pub(crate) fn run(&self, tool: Tool, arguments: Json, call: Call<'_>) -> Result<Reply, Error> {
@@ -142,7 +143,8 @@ impl System {
                 Tool::Query => query::run(self, &arguments, call).map(Reply::Json),
                 Tool::Verify => verify::run(self, &arguments, call).map(Reply::Json),
                 Tool::Record => memory::record(self, &arguments, call).map(Reply::Json),
-                Tool::Search => memory::search(self, &arguments, call).map(Reply::Json),
+                Tool::Search => search::run(self, &arguments, call).map(Reply::Json),
+                Tool::Act => act::run(self, &arguments, call).map(Reply::Json),
                 Tool::Reconcile => reconcile::run(self, &arguments, call).map(Reply::Json),
             }
         })

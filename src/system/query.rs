@@ -17,7 +17,7 @@ use crate::state::{Domain, Error, Json, Path, Record, Truth, Value};
 pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Result<Json, Error> {
     let snapshot = Snapshot::new(system, call.cancel).reusing();
     let (name, filter) = (arguments.domain()?, arguments.filter("filter")?);
-    let entry = snapshot.find(name)?;
+    let entry = snapshot.find_with(name, arguments.get("args"))?;
     let filter = filter.for_domain(entry.domain);
     let (shown, sort) =
         (arguments.paths("fields"), arguments.text("sort").map(|sort| sort_by(sort, entry.domain)));

@@ -31,7 +31,7 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
     // The verdict does not rest on the journal, so a fault in it is only told.
     let start = memory::upkeep(&snapshot, &mut report)
         .map_or_else(|error| json!({"journal_error": error.to_json()["message"]}), |_| json!({}));
-    let mut reply = reply(&report, start, &filter, arguments, call.budget);
+    let mut reply = reply(&snapshot, &report, start, &filter, arguments, call.budget);
     memory::attach(&snapshot, call, &mut reply, |reply, touched| {
         let items = reply["drift"].as_array().into_iter().flatten();
         items
@@ -43,6 +43,7 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
 
 /// Adds the report to `reply`.
 pub(super) fn reply(
+    snapshot: &Snapshot<'_>,
     report: &Report,
     mut reply: Json,
     filter: &Filter,
@@ -75,8 +76,12 @@ pub(super) fn reply(
     };
     let listed: Vec<&Drift> = report.drift.iter().filter(is_listed).collect();
     let offset = arguments.whole("offset").unwrap_or(0);
-    let items: Vec<Json> =
-        listed.iter().skip(offset).take(budget.most_items()).map(|drift| drift.to_json()).collect();
+    let item = |drift: &&Drift| {
+        let mut item = drift.to_json();
+        snapshot.remedy(drift).into_iter().for_each(|action| item["action"] = action);
+        item
+    };
+    let items: Vec<Json> = listed.iter().skip(offset).take(budget.most_items()).map(item).collect();
     budget.page(&items, |items| {
         let mut reply = reply.clone();
         if !items.is_empty() {

@@ -61,7 +61,14 @@ impl System {
                 reply["last_decision"] = reply.get("last_decision").cloned().unwrap_or(written.into());
                 let (report, arguments) =
                     (Report::of(&snapshot, Scope::All)?, Arguments::new(&[], Json::Null)?);
-                reply = super::reconcile::reply(&report, reply, &Filter::default(), &arguments, call.budget);
+                reply = super::reconcile::reply(
+                    &snapshot,
+                    &report,
+                    reply,
+                    &Filter::default(),
+                    &arguments,
+                    call.budget,
+                );
             }
         }
         // A source that cannot be opened may have rules or a later decision.

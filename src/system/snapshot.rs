@@ -8,12 +8,14 @@ use std::time::{Duration, Instant};
 use super::catalogue::{Entry, Origin};
 use super::memory::{self, Verdicts};
 use super::{System, side_by_side};
+use crate::action::Operation;
 use crate::provider::{About, Flow, Hints, Query, Scanned, View, lock, watched};
 use crate::reconcile::{Check, Input};
 use crate::state::lookup::{self, Lookup};
 use crate::state::{Cancel, Deadline, Error, Filter, Reading, Record};
 
 type Indexed = (usize, Option<Lookup>);
+type Listed = OnceLock<Result<Arc<[Operation]>, Error>>;
 type Shared = Arc<OnceLock<Result<Arc<Reading>, Error>>>;
 
 pub(super) struct Snapshot<'a> {
@@ -32,6 +34,8 @@ pub(super) struct Snapshot<'a> {
     /// The oldest reading that was reused, with its domain.
     reused: Mutex<Option<(Duration, String)>>,
     anew: OnceLock<Box<Self>>,
+    /// Of each service in the catalogue.
+    pub operations: Vec<Listed>,
 }
 
 #[derive(Default)]
@@ -57,6 +61,7 @@ impl<'a> Snapshot<'a> {
             may_reuse: false,
             reused: Mutex::default(),
             anew: OnceLock::new(),
+            operations: system.catalogue.services.iter().map(|_| OnceLock::new()).collect(),
         }
     }
 
@@ -184,6 +189,7 @@ impl<'a> Snapshot<'a> {
     fn read_anew(&self, entry: &Entry<'_>) -> Result<Reading, Error> {
         match entry.origin {
             Origin::Schema => Ok(self.schema()),
+            Origin::Operation(operation, args) => self.call(operation, args),
             Origin::Join(pairing) => {
                 self.with_inputs(pairing, |inputs, deadline| pairing.join(inputs, deadline))
             }

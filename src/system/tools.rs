@@ -15,6 +15,7 @@ pub(crate) enum Tool {
     Reconcile,
     Record,
     Search,
+    Act,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,8 +35,9 @@ pub(crate) enum Type {
 #[derive(Clone, Copy)]
 pub(crate) struct Parameter(pub &'static str, pub Type, pub &'static str);
 
-const VERIFY: [Parameter; 8] = [
+const VERIFY: [Parameter; 9] = [
     Parameter("domain", Type::Text, ""),
+    Parameter("args", Type::Object, ""),
     Parameter("filter", Type::Object, "Which records; as in state_query"),
     Parameter("expect", Type::Object, "What every one of them must meet; same syntax"),
     Parameter("count", Type::Count, "How many must match (default: at least one). 0 claims absence"),
@@ -45,10 +47,11 @@ const VERIFY: [Parameter; 8] = [
     Parameter("stable", Type::Seconds, "Seconds it must keep holding"),
 ];
 
-const RECORD: [Parameter; 14] = [
+const RECORD: [Parameter; 15] = [
     Parameter("kind", Type::Text, "fact, decision, todo, handoff or note"),
     Parameter("text", Type::Text, ""),
     Parameter("check", Type::Object, "A state_verify claim: why it is true, or when a todo is done"),
+    Parameter("cite", Type::Object, "{source, quote}: words that must stand in that document"),
     Parameter("level", Type::Text, "project (always in the digest), domain, module or snippet"),
     Parameter("tags", Type::Fields, ""),
     Parameter(
@@ -70,21 +73,52 @@ const RECORD: [Parameter; 14] = [
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Offer {
     pub journal: bool,
+    pub library: bool,
+    pub operations: bool,
+    pub search: bool,
+    pub act: bool,
     /// The description of `domain`. Knowing the names saves an agent a turn.
     pub domains: String,
 }
 
-/// The arguments that make up one claim.
-pub(super) const CLAIM: &[Parameter] = VERIFY.split_at(5).0;
+impl Offer {
+    pub fn tools(&self) -> Vec<Tool> {
+        let optional = [(Tool::Record, self.journal), (Tool::Search, self.search), (Tool::Act, self.act)];
+        let offered = optional.into_iter().filter_map(|(tool, is_on)| is_on.then_some(tool));
+        [Tool::Onboard, Tool::Query, Tool::Verify, Tool::Reconcile].into_iter().chain(offered).collect()
+    }
 
-impl Tool {
-    pub fn named(name: &str, offered: &[Self]) -> Result<Self, Error> {
-        offered.iter().copied().find(|tool| tool.name() == name).ok_or_else(|| {
-            let advice = suggest(name, offered.iter().map(|tool| tool.name()));
+    pub fn tool(&self, name: &str) -> Result<Tool, Error> {
+        let tools = self.tools();
+        tools.iter().copied().find(|tool| tool.name() == name).ok_or_else(|| {
+            if name == Tool::Act.name() && self.operations {
+                return Error::of(
+                    Class::Denied,
+                    "actions are off; they need a journal, and a server started with --allow-actions",
+                );
+            }
+            let advice = suggest(name, tools.iter().map(|tool| tool.name()));
             Error::of(Class::NotFound, format_args!("unknown tool {}; {advice}", quote(name)))
         })
     }
 
+    /// The domains that can be searched.
+    pub fn places(&self) -> Vec<&'static str> {
+        let all = [
+            ("journal", self.journal),
+            ("documents", self.library),
+            ("symbols", self.library),
+            ("operations", self.operations),
+            ("_schema", true),
+        ];
+        all.into_iter().filter_map(|(name, is_on)| is_on.then_some(name)).collect()
+    }
+}
+
+/// The arguments that make up one claim.
+pub(super) const CLAIM: &[Parameter] = VERIFY.split_at(6).0;
+
+impl Tool {
     pub fn name(self) -> &'static str {
         match self {
             Self::Onboard => "state_onboard",
@@ -93,6 +127,7 @@ impl Tool {
             Self::Reconcile => "state_reconcile",
             Self::Record => "state_record",
             Self::Search => "state_search",
+            Self::Act => "state_act",
         }
     }
 
@@ -102,7 +137,10 @@ impl Tool {
                 "Remember something in the shared journal (kind, text), or change an entry (id). Give it a check and it is verified whenever it is read. End a session with a handoff."
             }
             Self::Search => {
-                "Search the journal and the schema by words. Open a hit with state_query(domain, {id})."
+                "Find knowledge by words or an exact name; never live state. Open a hit with state_query(domain, {id})."
+            }
+            Self::Act => {
+                "Make a write from domain operations. Without plan it only previews and gives one; repeat the call with that plan to run it once."
             }
             Self::Onboard => {
                 "Call first. The system's current state in one digest: unknowns, drift, domains, rules."
@@ -129,20 +167,32 @@ impl Tool {
             Self::Verify if journal => &[Parameter("id", Type::Text, "Check this journal entry instead")],
             _ => &[],
         };
-        [self.own_parameters(), added].concat()
+        let is_offered = |parameter: &&Parameter| match parameter.0 {
+            "args" => offer.operations || self == Self::Act,
+            "cite" => offer.library,
+            _ => true,
+        };
+        self.own_parameters().iter().filter(is_offered).chain(added).copied().collect()
     }
 
     fn own_parameters(self) -> &'static [Parameter] {
         match self {
             Self::Record => &RECORD,
+            Self::Act => &[
+                Parameter("operation", Type::Text, ""),
+                Parameter("args", Type::Object, ""),
+                Parameter("check", Type::Object, "A claim that shows the effect"),
+                Parameter("plan", Type::Text, ""),
+            ],
             Self::Search => &[
                 Parameter("q", Type::Text, ""),
-                Parameter("in", Type::Fields, "journal, _schema"),
+                Parameter("in", Type::Fields, ""),
                 Parameter("limit", Type::Whole, ""),
             ],
             Self::Onboard => &[Parameter("budget", Type::Whole, "Max tokens (default 2000)")],
             Self::Query => &[
                 Parameter("domain", Type::Text, ""),
+                Parameter("args", Type::Object, "For a domain that is a read operation"),
                 Parameter(
                     "filter",
                     Type::Object,
@@ -176,7 +226,11 @@ impl Tool {
                 Type::Fields => json!({"type": "array", "items": {"type": "string"}}),
                 Type::Claims => json!({"type": "array", "items": {"type": "object"}}),
             };
-            let about = if (self, *name) == (Self::Query, "domain") { offer.domains.as_str() } else { about };
+            let about = match (self, *name) {
+                (Self::Query, "domain") => offer.domains.clone(),
+                (Self::Search, "in") => offer.places().join(", "),
+                _ => (*about).to_owned(),
+            };
             if !about.is_empty() {
                 schema["description"] = about.into();
             }
@@ -188,6 +242,7 @@ impl Tool {
         match self {
             Self::Query => _ = schema.insert("required".into(), json!(["domain"])),
             Self::Search => _ = schema.insert("required".into(), json!(["q"])),
+            Self::Act => _ = schema.insert("required".into(), json!(["operation"])),
             _ => {}
         }
         schema

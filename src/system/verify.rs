@@ -20,7 +20,7 @@ const FAILURES: usize = 5;
 
 pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Result<Json, Error> {
     let written = arguments.get("claims").and_then(Json::as_array);
-    let mut stale_because = None;
+    let (mut stale_because, mut cite) = (None, None);
     let claims = match (arguments.text("id"), written) {
         (None, None) => vec![arguments.claim()?],
         (None, Some(written)) => batch(written, arguments)?,
@@ -29,13 +29,17 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
         {
             return Err(Error::bad_input("give `id` or a claim, not both"));
         }
-        (Some(id), _) => match memory::claim_of(&Snapshot::new(system, call.cancel), system.memory()?, id)? {
-            Ok((check, cause)) => {
-                stale_because = cause;
-                vec![arguments::claim(check)?]
+        (Some(id), _) => {
+            match memory::to_verify(&Snapshot::new(system, call.cancel), system.memory()?, id)? {
+                Ok((entry, cause)) => {
+                    (stale_because, cite) = (cause, entry.cite);
+                    Vec::from_iter(entry.check.map(arguments::claim).transpose()?)
+                }
+                Err(reason) => {
+                    return Ok(json!({"holds": false, "verdict": Verdict::Unknown, "reason": reason}));
+                }
             }
-            Err(reason) => return Ok(json!({"holds": false, "verdict": Verdict::Unknown, "reason": reason})),
-        },
+        }
     };
     let keep = if call.budget.bytes().is_some() { FAILURES } else { 1000 };
     let (wait, stable) = (arguments.seconds("wait"), arguments.seconds("stable"));
@@ -43,7 +47,8 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
     let mut holding_since = None;
     let (snapshot, mut judgements) = loop {
         let (snapshot, read_at) = (Snapshot::new(system, call.cancel), Instant::now());
-        let judgements = side_by_side(&claims, |claim| Judgement::of(&snapshot, claim, keep));
+        let mut judgements = side_by_side(&claims, |claim| Judgement::of(&snapshot, claim, keep));
+        judgements.extend(cite.iter().map(|cite| snapshot.judge_quote(cite)));
         // `wait` bounds when it starts to hold. A run that has started is seen to its end.
         let left = if overall(&judgements) == Verdict::Holds {
             let since = *holding_since.get_or_insert_with(Instant::now);
@@ -74,7 +79,14 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
     }
     let mut reply = match written {
         Some(written) => batch_reply(&judgements, written, call.budget),
-        None => single_reply(&judgements[0], &claims[0], call.budget),
+        None => {
+            // An entry may have both a check and a quote, and is as good as the worse.
+            let worst = (0..judgements.len()).min_by_key(|&at| judgements[at].verdict).unwrap_or(0);
+            claims.get(worst).map_or_else(
+                || result(&judgements[worst], CUT),
+                |claim| single_reply(&judgements[worst], claim, call.budget),
+            )
+        }
     };
     if let Some(cause) = stale_because {
         (reply["stale"], reply["hint"]) =
@@ -178,6 +190,7 @@ fn single_reply(judgement: &Judgement, claim: &Claim, budget: Budget) -> Json {
         let shown = reply["mismatches"].as_array().map_or(0, Vec::len) as u64;
         if judgement.failed > shown || (detail.records == 0 && judgement.matched > 0) {
             let mut query = json!({"domain": claim.domain});
+            claim.args.iter().for_each(|args| query["args"] = args.clone());
             if !claim.filter.is_empty() {
                 query["filter"] = claim.filter.to_json();
             }

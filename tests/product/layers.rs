@@ -3,17 +3,19 @@
 use crate::support::*;
 
 /// A module may use only those of later layers.
-const LAYERS: [&[&str]; 8] = [
+const LAYERS: [&[&str]; 10] = [
     &["cli"],
+    &["web"],
     &["mcp", "setup"],
     &["instance"],
     &["system"],
-    &["journal"],
+    &["journal", "action"],
+    &["search"],
     &["provider"],
     &["reconcile", "digest", "format"],
     &["state"],
 ];
-const PURE_FROM: usize = 6;
+const PURE_FROM: usize = 8;
 
 fn layer(module: &str) -> Option<usize> {
     LAYERS.iter().position(|layer| layer.contains(&module))

@@ -1,5 +1,6 @@
 //! Drives the real executable and the public library, as users do.
 
+mod actions;
 mod changes;
 mod command_line;
 mod commands;
@@ -16,11 +17,14 @@ mod layers;
 mod library;
 #[cfg(target_os = "linux")]
 mod limits;
+mod operations;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod probes;
 mod protocol;
 mod reconciler;
+#[cfg(feature = "documents")]
+mod search;
 mod setup;
 #[cfg(target_os = "linux")]
 mod soak;

@@ -141,7 +141,8 @@ const SERVICES: &str = "[domain.services]\nrecords = [{ name = 'api', n = 3, pas
 #[test]
 fn a_rule_that_cannot_be_evaluated_is_unknown() {
     let scratch = Scratch::new();
-    let forever = format!("cel = '{}true{}'\n", "services.all(a, ".repeat(30), ")".repeat(30));
+    let forever =
+        format!("cel = '{}true{}'\n", "services.all(a, [1, 2, 3, 4].all(b, ".repeat(9), "))".repeat(9));
     for (check, said) in [
         ("domain = 'services'\nexpect = { n = { gte = 2 } }", r#""key":"db","rule":"r""#),
         ("domain = 'services'\ncount = { lt = 2 }", r#""key":"r""#),

@@ -10,9 +10,10 @@ use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, ErrorCode};
 
-use super::{Access, Store, Transaction, search};
-use crate::provider::file::{Stamp, short_name};
+use super::{Access, Store, Transaction};
+use crate::provider::file::{self, Stamp, short_name};
 use crate::provider::lock;
+use crate::search::words;
 use crate::state::Error;
 
 /// `SRAG`.
@@ -36,7 +37,7 @@ fn migrations() -> [String; 1] {
              PRIMARY KEY (target, verb, number)) WITHOUT ROWID;
          CREATE INDEX links_by_entry ON links (number);
          CREATE VIRTUAL TABLE words USING fts5(text, names, tokenize='{}');",
-        search::TOKENIZER
+        words::TOKENIZER
     )]
 }
 
@@ -53,6 +54,7 @@ impl SqliteStore {
     pub fn new(path: &Path) -> Result<Self, Error> {
         let path = std::path::absolute(path)?;
         check_header(&path)?;
+        file::protect(&path);
         Ok(Self { path, idle: Arc::default(), was_opened: Arc::default() })
     }
 
@@ -75,11 +77,7 @@ impl SqliteStore {
     fn connect(&self, is_new: bool) -> Result<(Connection, Stamp), Error> {
         if is_new {
             make_folder(&self.path)?;
-            let mut options = std::fs::OpenOptions::new();
-            // It will hold copies of records that others may not be allowed to read.
-            #[cfg(unix)]
-            std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-            options.create(true).append(true).open(&self.path)?;
+            file::make_private(&self.path)?;
         }
         let connection = Connection::open(&self.path).map_err(Error::new)?;
         let start = Instant::now();

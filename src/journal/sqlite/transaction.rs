@@ -4,9 +4,10 @@ use rusqlite::types::Value as Sql;
 use rusqlite::{Connection, OptionalExtension, Row, params, params_from_iter};
 
 use super::SqliteStore;
-use crate::journal::{Entries, Entry, Event, Events, Transaction, search};
+use crate::journal::{Entries, Entry, Event, Events, Transaction};
 use crate::provider::file::Stamp;
 use crate::provider::lock;
+use crate::search::words;
 use crate::state::Error;
 
 /// A word that more entries have is common.
@@ -110,7 +111,7 @@ impl Open {
         self.with(|connection| {
             connection
                 .prepare_cached(sql)?
-                .query_row((search::any_of(phrases), SCORED), |row| row.get(0))
+                .query_row((words::any_of(phrases), SCORED), |row| row.get(0))
                 .optional()
         })
     }
@@ -188,7 +189,7 @@ impl Transaction for Open {
                 entry.kind.name(),
                 entry.status.name(),
                 level,
-                entry.check.is_some(),
+                entry.is_checked(),
                 fingerprint,
                 body
             ];
@@ -227,12 +228,12 @@ impl Transaction for Open {
         let mut found = Vec::new();
         if !rare.is_empty() {
             let all =
-                if common.is_empty() { String::new() } else { format!(" AND ({})", search::any_of(phrases)) };
-            found = self.best(format!("({}){all}", search::any_of(&rare)), 0, limit)?;
+                if common.is_empty() { String::new() } else { format!(" AND ({})", words::any_of(phrases)) };
+            found = self.best(format!("({}){all}", words::any_of(&rare)), 0, limit)?;
         }
         if !common.is_empty() && found.len() < limit {
             let mut more =
-                self.best(search::any_of(&common), self.nth_newest(&common)?.unwrap_or(0), limit)?;
+                self.best(words::any_of(&common), self.nth_newest(&common)?.unwrap_or(0), limit)?;
             more.retain(|entry| found.iter().all(|known| known.id != entry.id));
             found.extend(more.into_iter().take(limit - found.len()));
         }

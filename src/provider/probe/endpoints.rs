@@ -24,7 +24,7 @@ impl Endpoints {
     fn ask(&self, url: &str, deadline: &Deadline) -> Result<[Value; 3], Error> {
         let target = Target::new(url, &self.headers)?;
         // One that hangs must give up in time for the others to be reported. A proxy would answer in its place.
-        let response = match target.get(&target.url, deadline.remaining().mul_f64(0.9), false) {
+        let response = match target.send("GET", &target.url, None, deadline.remaining().mul_f64(0.9), false) {
             Err(ureq::Error::Io(error)) if error.kind() == ErrorKind::ConnectionRefused => {
                 return Ok([false.into(), Value::Null, Value::Null]);
             }

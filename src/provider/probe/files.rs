@@ -55,7 +55,7 @@ impl Fetch for FileFacts {
 }
 
 fn hash(path: &Path, until: Instant) -> Result<String, Error> {
-    let (mut file, mut hasher, mut buffer) = (std::fs::File::open(path)?, Sha256::new(), vec![0; 64 << 10]);
+    let (mut file, mut hasher, mut buffer) = (file::open(path)?, Sha256::new(), vec![0; 64 << 10]);
     while Instant::now() < until {
         match file.read(&mut buffer)? {
             0 => return Ok(text::hex(&hasher.finalize())),

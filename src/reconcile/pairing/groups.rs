@@ -1,8 +1,10 @@
 //! Sorts the records of both sides by their key.
 
 use std::collections::HashMap;
+use std::hash::BuildHasher;
 
 use indexmap::IndexMap;
+use indexmap::map::RawEntryApiV1;
 use smallvec::SmallVec;
 
 use super::Pairing;
@@ -10,6 +12,9 @@ use crate::reconcile::{Input, kubernetes};
 use crate::state::spelling::quote;
 use crate::state::typed::canonical;
 use crate::state::{Kind, Path, Record, Text, Value};
+
+/// Keys that are looked up in one tight loop, in which the processor waits for several at once.
+const BATCH: usize = 64;
 
 /// Held inline, because following a pointer for each of a million keys costs more than comparing them.
 type Key = SmallVec<[Text; 1]>;
@@ -52,6 +57,7 @@ impl<'a> Groups<'a> {
             .position(|(part, _)| pairing.options.kubernetes && part.as_str() == kubernetes::NAMESPACE);
         for (side, input) in [declared, observed].into_iter().enumerate() {
             let (mut keyless, mut unreadable, mut keyed) = (0, false, false);
+            let mut keys = Vec::with_capacity(BATCH);
             for record in &input.reading.records {
                 let part = |(at, (path, kind)): (usize, &(&Path, Kind))| {
                     let value = path.pick(record).unwrap_or_default();
@@ -66,9 +72,12 @@ impl<'a> Groups<'a> {
                     continue;
                 };
                 keyed = true;
-                let group = groups.all.entry(key).or_default();
-                if side == 0 { group.declared.push(record) } else { group.observed.push(record) }
+                keys.push((groups.all.hasher().hash_one(&key), key, record));
+                if keys.len() == BATCH {
+                    groups.add(side, &mut keys);
+                }
             }
+            groups.add(side, &mut keys);
             if keyless > 0 {
                 let key: Vec<String> = pairing.key.iter().map(|part| quote(part.as_str())).collect();
                 let (name, all) = (["declared", "observed"][side], input.reading.records.len());
@@ -82,6 +91,31 @@ impl<'a> Groups<'a> {
         }
         optional.into_iter().for_each(|part| groups.pair_without(part));
         groups
+    }
+
+    fn add(&mut self, side: usize, keys: &mut Vec<(u64, Key, &'a Record)>) {
+        let place =
+            |(hash, key, _): &(u64, Key, _)| self.all.raw_entry_v1().index_from_hash(*hash, |own| own == key);
+        let places: Vec<Option<usize>> = keys.iter().map(place).collect();
+        for ((_, key, record), place) in keys.drain(..).zip(places) {
+            let group = match place {
+                Some(place) => &mut self.all[place],
+                None => self.all.entry(key).or_default(),
+            };
+            if side == 0 { group.declared.push(record) } else { group.observed.push(record) }
+        }
+    }
+
+    /// In order. The observed records of each batch are touched first, so that their fetches from memory overlap.
+    pub fn in_order(&self) -> impl Iterator<Item = &Group<'a>> {
+        (0..self.all.len()).step_by(BATCH).flat_map(|start| {
+            let batch = self.all[start..self.all.len().min(start + BATCH)].values();
+            let observed = batch.clone().flat_map(|group| &group.observed);
+            std::hint::black_box(
+                observed.flat_map(|record| record.iter()).map(|(name, _)| name.len()).sum::<usize>(),
+            );
+            batch
+        })
     }
 
     /// Pairs what is left over where one side leaves this part of the key empty.

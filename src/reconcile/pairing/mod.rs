@@ -101,7 +101,7 @@ impl Pairing {
         let judge = Judge::new(self, &options, observed, deadline)?;
         let mut groups = Groups::new(self, declared, observed, |record| judge.may_matter(record));
         groups.unknown.extend(judge.misspelt(declared));
-        for group in groups.all.values() {
+        for group in groups.in_order() {
             deadline.check()?;
             visit(&groups, group, judge.status(group, &groups.gaps)?);
         }

@@ -1,9 +1,11 @@
 //! Marks secrets as records come in. The mark is part of the value, so it survives any renaming.
 
 mod inline;
+mod known;
 mod names;
 
 pub(crate) use inline::mask_text;
+pub(crate) use known::Known;
 pub(crate) use names::is_secret_name;
 
 use super::{Record, Value};

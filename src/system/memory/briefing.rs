@@ -7,15 +7,15 @@ use indexmap::IndexMap;
 use super::{Memory, domains, quoted, session, todos, verdicts};
 use crate::digest::Briefing;
 use crate::digest::grid::cell;
-use crate::journal::{
-    Entries, Entry, EntryKind, Event, EventType, Events, Level, Status, Transaction, search,
-};
+use crate::journal::plan::Plan;
+use crate::journal::{Entries, Entry, EntryKind, Event, EventType, Events, Level, Status, Transaction};
 use crate::state::text::{clip, one_line};
 use crate::state::{Cancel, Error, Json};
 use crate::system::System;
 use crate::system::snapshot::Snapshot;
 
 const MOST_STALE: usize = 10;
+const MOST_PLANS: usize = 3;
 const MOST_TODOS: usize = 8;
 const MOST_PROJECT: usize = 200;
 /// Other entries: the newest, or those nearest to the focus.
@@ -51,7 +51,7 @@ pub(in crate::system) fn brief(
             && entry.level.is_none_or(|level| level == Level::Domain)
     };
     let (focused, recent) = match focus {
-        Some(focus) => (journal.search(&search::words(focus), MOST_OTHERS * 4)?, Vec::new()),
+        Some(focus) => (journal.search(&crate::search::words::words(focus), MOST_OTHERS * 4)?, Vec::new()),
         None => (
             Vec::new(),
             journal.some_entries(Entries { newest_first: true, ..Entries::open() }, MOST_OTHERS * 10)?,
@@ -72,7 +72,10 @@ pub(in crate::system) fn brief(
             .map_or_else(|| snapshot.marks(journal, entry), |one| Ok(one.marks(snapshot.standing(entry))))?;
         Ok(quoted(entry, &marks, if entry.kind == EntryKind::Handoff { 500 } else { TEXT_LENGTH }))
     };
-    let mut lines = entries.values().map(line).collect::<Result<Vec<_>, Error>>()?;
+    let is_open = |plan: &&Plan| plan.state() == "waiting" || (plan.state() == "unknown" && plan.is_recent());
+    let mut lines: Vec<String> =
+        journal.plans(200)?.iter().rev().filter(is_open).take(MOST_PLANS).map(plan_line).collect();
+    lines.extend(entries.values().map(line).collect::<Result<Vec<_>, Error>>()?);
     lines.extend(session::summary(journal, handoff.as_ref())?);
     let open = journal.count_entries(&Entries::open())?;
     let stale = if stale.is_empty() { String::new() } else { format!(", {} stale", stale.len()) };
@@ -111,6 +114,11 @@ pub(in crate::system) fn since(
     let which = Events { types: EventType::HISTORY, after: cursor, ..Events::default() };
     let line = |event: Event| match event.kind {
         EventType::Change => Ok(change_line(&domains::change_row(event))),
+        EventType::Plan => Ok(format!("{} plan {}", cell(&event.data["step"]), event.subject)
+            + &journal
+                .plan(&event.subject)?
+                .map(|plan| format!(" ({}, now {})", cell(&plan.data["operation"]), plan.state()))
+                .unwrap_or_default()),
         EventType::Run => {
             Ok(format!("run {}: {}", event.subject, if event.data["ok"] == true { "ok" } else { "failed" }))
         }
@@ -141,6 +149,19 @@ pub(in crate::system) fn since(
         rest: format!("state_query changes and journal_events, seq above {cursor}"),
         cursor: now,
     })
+}
+
+fn plan_line(plan: &Plan) -> String {
+    let state = if plan.state() == "waiting" {
+        "waits for a person"
+    } else {
+        "was started, and its outcome is unknown"
+    };
+    format!(
+        "plan {} {state}: {}",
+        plan.id,
+        crate::state::text::json(&clip(&cell(&plan.data["preview"]), TEXT_LENGTH).into())
+    )
 }
 
 fn change_line(change: &Json) -> String {

@@ -1,4 +1,4 @@
-//! The journal as four domains.
+//! The journal as domains.
 
 use std::borrow::Cow;
 
@@ -22,14 +22,21 @@ pub(crate) enum Table {
     Events,
     Changes,
     Runs,
+    Plans,
+}
+
+fn domain(name: &str, about: &str, key: &str, fields: &str) -> Domain {
+    Domain { streamed: true, ..Domain::new(name).description(about).key([key]).fields(fields.split(' ')) }
+}
+
+/// Only a system with operations has it.
+pub(in crate::system) fn plans() -> (Domain, Table) {
+    let fields = "id at by state operation preview check result verdict decided_by";
+    (domain("plans", "Each write that was planned, and what became of it", "id", fields), Table::Plans)
 }
 
 pub(super) fn all() -> Vec<(Domain, Table)> {
-    let domain = |name, about, key, fields: &str| Domain {
-        streamed: true,
-        ..Domain::new(name).description(about).key([key]).fields(fields.split(' '))
-    };
-    let entry = "id kind text status verdict stale by at version check level tags links priority ttl expires due every parts part";
+    let entry = "id kind text status verdict stale by at version check cite level tags links priority ttl expires due every parts part";
     vec![
         (domain(QUALIFIER, "Facts, decisions, todos, handoffs and notes", "id", entry), Table::Entries),
         (
@@ -74,13 +81,20 @@ pub(in crate::system) fn scan(
     };
     let count = match table {
         Table::Events => events(
-            &[EventType::Created, EventType::Changed, EventType::Purged],
-            |event| json!({"seq": event.seq, "at": event.at, "by": event.by, "type": event.kind, "id": event.subject, "data": event.data}),
+            &[EventType::Created, EventType::Changed, EventType::Purged, EventType::Plan],
+            |mut event| {
+                // A short secret in a call could be guessed from its hash.
+                event.data.as_object_mut().into_iter().for_each(|data| _ = data.shift_remove("binding"));
+                json!({"seq": event.seq, "at": event.at, "by": event.by, "type": event.kind, "id": event.subject, "data": event.data})
+            },
         )?,
         Table::Changes => events(&[EventType::Change], change_row)?,
         Table::Entries => entries(snapshot, memory, journal, hints, &mut send)?,
-        Table::Runs => {
-            let records = runs::records(snapshot, memory, journal)?;
+        Table::Runs | Table::Plans => {
+            let records = match table {
+                Table::Runs => runs::records(snapshot, memory, journal)?,
+                _ => journal.plans(usize::MAX)?.iter().map(|plan| record(&plan.to_json())).collect(),
+            };
             let count = records.len() as u64;
             _ = records.into_iter().all(send);
             count

@@ -6,9 +6,10 @@ use std::collections::HashSet;
 
 use serde_json::json;
 
+pub(in crate::system) use self::fields::checked_claim;
 use super::Memory;
 use crate::digest::budget::cut;
-use crate::journal::{Access, Entries, Entry, EntryKind, Status, Transaction, Verb};
+use crate::journal::{Access, Cite, Entries, Entry, EntryKind, Status, Transaction, Verb};
 use crate::state::claim::Verdict;
 use crate::state::spelling::quote;
 use crate::state::{Class, Error, Json};
@@ -49,16 +50,32 @@ fn refusal(what: &str, judgement: &Judgement) -> Error {
 }
 
 impl Write<'_> {
-    fn judge(&self, check: Option<&Json>) -> Result<Option<Judgement>, Error> {
+    /// The worse of the verdicts on a check and on a quote.
+    fn judge(&self, check: Option<&Json>, cite: Option<&Cite>) -> Result<Option<Judgement>, Error> {
+        let is_new = self.arguments.get("id").is_none();
+        if let Some(cite) =
+            cite.filter(|cite| is_new && !self.snapshot.system.finder.library.names(cite.path()))
+        {
+            return Err(Error::bad_input(format_args!(
+                "{} is in no library; state_search gives the paths",
+                quote(cite.path())
+            )));
+        }
+        let both =
+            self.judge_check(check)?.into_iter().chain(cite.map(|cite| self.snapshot.judge_quote(cite)));
+        Ok(both.min_by_key(|judgement| judgement.verdict))
+    }
+
+    fn judge_check(&self, check: Option<&Json>) -> Result<Option<Judgement>, Error> {
         let Some(check) = check else { return Ok(None) };
         let claim = crate::system::claim(check.clone())?;
-        match self.snapshot.find(&claim.domain) {
+        match self.snapshot.find_with(&claim.domain, claim.args.as_ref()) {
             Ok(domain) if self.snapshot.rests_on_entries(&domain) => {
                 Err(Error::bad_input("a check cannot rest on the journal itself"))
             }
             // A misspelt domain would be unknown for good, since a check cannot be changed.
             Err(error)
-                if matches!(error.class, Class::NotFound | Class::BadInput)
+                if matches!(error.class, Class::NotFound | Class::BadInput | Class::Denied)
                     && self.arguments.get("id").is_none() =>
             {
                 Err(Error::bad_input(error).at("check"))
@@ -82,7 +99,8 @@ impl Write<'_> {
         let mut fields = fields::given(self.arguments, kind, None)?;
         let text = fields["text"].as_str().ok_or_else(missing)?.to_owned();
         let check = fields::check(self.arguments)?;
-        let judgement = self.judge(check.as_ref())?;
+        let cite = fields::cite(self.arguments)?;
+        let judgement = self.judge(check.as_ref(), cite.as_ref())?;
         match (&judgement, kind) {
             (Some(judgement), EntryKind::Fact | EntryKind::Decision)
                 if judgement.verdict == Verdict::Fails =>
@@ -108,6 +126,7 @@ impl Write<'_> {
         let last_handoff = journal.newest(EntryKind::Handoff)?;
         // A handoff that is said again after another is news, and so is the same todo under another parent.
         let is_same = |twin: &Entry| match (kind, fields["links"].get("child_of")) {
+            _ if twin.cite != cite => false,
             (EntryKind::Handoff, _) => last_handoff.as_ref() == Some(twin),
             (_, Some(parents)) => {
                 twin.linked(Verb::ChildOf).is_empty() || *parents == json!(twin.linked(Verb::ChildOf))
@@ -125,6 +144,7 @@ impl Write<'_> {
             }
             None => {
                 check.into_iter().for_each(|check| fields["check"] = check);
+                cite.iter().for_each(|cite| fields["cite"] = json!(cite));
                 let entry = journal.create(kind, &self.by, fields)?;
                 self.follow_links(journal.as_mut(), &entry)?;
                 entry
@@ -138,7 +158,8 @@ impl Write<'_> {
         let closes = seen.kind == EntryKind::Todo
             && seen.status != Status::Done
             && self.arguments.text("status") == Some("done");
-        let judgement = self.judge(seen.check.as_ref().filter(|_| closes))?;
+        let judgement =
+            self.judge(seen.check.as_ref().filter(|_| closes), seen.cite.as_ref().filter(|_| closes))?;
 
         let mut journal = self.memory.store.begin(Access::Write)?;
         let entry = journal.entry(id)?;
@@ -161,10 +182,11 @@ impl Write<'_> {
                 entry.version
             )));
         }
-        let is_other_check = fields::check(self.arguments)?.is_some_and(|check| Some(check) != entry.check);
+        let is_other_check = fields::check(self.arguments)?.is_some_and(|check| Some(check) != entry.check)
+            || fields::cite(self.arguments)?.is_some_and(|cite| Some(cite) != entry.cite);
         if is_other_check || self.arguments.text("kind").is_some_and(|kind| kind != entry.kind.name()) {
             return Err(conflict(
-                "an entry's check and kind cannot be changed; record a new entry that supersedes it",
+                "an entry's check, cite and kind cannot be changed; record a new entry that supersedes it",
             ));
         }
         if let Some(judgement) = judgement.as_ref().filter(|judgement| judgement.verdict != Verdict::Holds) {

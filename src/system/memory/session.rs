@@ -46,6 +46,11 @@ impl Session {
         lock(&self.0).calls += 1;
     }
 
+    /// Whether a hint is worth giving: it has not been for ten calls.
+    pub(in crate::system) fn is_news(&self, hint: &str) -> bool {
+        (!self.is_quiet_about(hint)).then(|| self.noted(hint)).is_some()
+    }
+
     pub(super) fn is_quiet_about(&self, id: &str) -> bool {
         let state = lock(&self.0);
         state.noted.get(id).is_some_and(|at| state.calls - at <= QUIET_CALLS)

@@ -47,7 +47,7 @@ pub(super) fn advance(snapshot: &Snapshot<'_>, memory: &Memory) -> Result<(), Er
             journal.change(&todo.id, ITSELF, json!({"status": "done"}))?;
         } else if let Some(period) = next_period(journal.as_ref(), &todo)? {
             let mut fields = json!({"text": todo.text, "links": {"child_of": [todo.id]}, "period": period, "failed_at": failed_at});
-            for (name, value) in ["check", "priority", "tags", "level"]
+            for (name, value) in ["check", "cite", "priority", "tags", "level"]
                 .into_iter()
                 .filter_map(|name| Some((name, todo.to_json().get(name)?.clone())))
             {

@@ -7,11 +7,11 @@ use std::sync::Mutex;
 use serde_json::json;
 
 use super::{ITSELF, Memory, quoted};
-use crate::journal::{Access, Entries, Entry, EntryKind, Event, EventType, Status, Transaction, Verb};
+use crate::journal::{Access, Cite, Entries, Entry, EntryKind, Event, EventType, Status, Transaction, Verb};
 use crate::provider::{lock, side_by_side};
 use crate::reconcile::{Drift, DriftKind};
 use crate::state::claim::Verdict;
-use crate::state::{Error, Json, Location};
+use crate::state::{Error, Evidence, Json, Location};
 use crate::system::assess::Report;
 use crate::system::catalogue::{self, Origin};
 use crate::system::judge::Judgement;
@@ -33,11 +33,11 @@ impl Snapshot<'_> {
         }
         let found = match crate::system::claim(check.clone()) {
             Err(error) => (Verdict::Unknown, Some(error.to_string())),
+            Ok(claim) if self.names_on_demand(&claim.domain) => (
+                Verdict::Unknown,
+                Some(format!("{} is read on demand; use state_verify with the id", claim.domain)),
+            ),
             Ok(claim) => match self.find(&claim.domain) {
-                Ok(domain) if self.is_on_demand(&domain) => (
-                    Verdict::Unknown,
-                    Some(format!("{} is read on demand; use state_verify with the id", claim.domain)),
-                ),
                 Ok(domain) if self.rests_on_entries(&domain) => {
                     (Verdict::Unknown, Some("it rests on the journal itself".into()))
                 }
@@ -55,13 +55,45 @@ impl Snapshot<'_> {
         found
     }
 
+    /// A file that is seen to be gone no longer has the words. One that cannot be read may.
+    pub(in crate::system) fn judge_quote(&self, cite: &Cite) -> Judgement {
+        let (library, path) = (&self.system.finder.library, cite.path());
+        let (verdict, reason) = match library.has_quote(path, &cite.quote, &self.deadline(None)) {
+            _ if !library.names(path) => {
+                (Verdict::Unknown, Some(format!("{path} is in no library of this server")))
+            }
+            Ok(Some(true)) => (Verdict::Holds, None),
+            Ok(Some(false)) => (Verdict::Fails, Some(format!("the quote is not in {path}"))),
+            Ok(None) => (Verdict::Fails, Some(format!("the library has no file {path}"))),
+            Err(error) => (Verdict::Unknown, Some(error.to_string())),
+        };
+        Judgement {
+            evidence: (verdict != Verdict::Unknown).then(|| Evidence::live(path)),
+            ..Judgement::bare(verdict, reason)
+        }
+    }
+
+    /// The worse of the verdicts on its check and on its quote; `None` if it has neither.
+    pub(super) fn verdict_of(&self, entry: &Entry) -> Option<(Verdict, Option<String>)> {
+        let of_quote = |cite: &Cite| {
+            let text = json!(cite).to_string();
+            let known = lock(&self.verdicts.0).get(&text).cloned();
+            known.unwrap_or_else(|| {
+                let Judgement { verdict, reason, .. } = self.judge_quote(cite);
+                lock(&self.verdicts.0).entry(text).or_insert((verdict, reason)).clone()
+            })
+        };
+        entry.check.iter().map(|check| self.verdict_on(check)).chain(entry.cite.iter().map(of_quote)).min()
+    }
+
     /// Reads the domains that many checks name, side by side and once each.
     pub(super) fn prepare_for(&self, entries: &[Entry]) {
         let mut checks = HashMap::<&str, usize>::new();
         let domains = entries
             .iter()
             .filter(|entry| !entry.is_expired())
-            .filter_map(|entry| entry.check.as_ref()?["domain"].as_str());
+            .filter_map(|entry| entry.check.as_ref()?["domain"].as_str())
+            .filter(|domain| !self.is_operation(domain));
         domains.for_each(|domain| *checks.entry(domain).or_default() += 1);
         side_by_side(&Vec::from_iter(checks), |(name, count)| {
             let domain = self
@@ -94,7 +126,7 @@ impl Snapshot<'_> {
     }
 
     pub(super) fn standing(&self, entry: &Entry) -> &'static str {
-        match entry.check.as_ref().filter(|_| !entry.is_expired()).map(|check| self.verdict_on(check).0) {
+        match (!entry.is_expired()).then(|| self.verdict_of(entry)).flatten().map(|(verdict, _)| verdict) {
             None if entry.is_expired() => "expired",
             None => "unchecked",
             Some(Verdict::Holds) => "holds",
@@ -196,12 +228,12 @@ pub(super) fn assess<'a>(
         ..Report::default()
     };
     let mut causes = indexmap::IndexMap::<String, Vec<&str>>::new();
-    for (entry, check) in checked
+    for (entry, verdict) in checked
         .iter()
         .filter(|entry| can_be_stale(entry))
-        .filter_map(|entry| Some((entry, entry.check.as_ref()?)))
+        .filter_map(|entry| Some((entry, snapshot.verdict_of(entry)?)))
     {
-        match snapshot.verdict_on(check) {
+        match verdict {
             (Verdict::Unknown, reason) => {
                 causes.entry(reason.unwrap_or_default()).or_default().push(&entry.id)
             }
@@ -221,30 +253,30 @@ pub(in crate::system) fn report<'a>(snapshot: &Snapshot<'a>, memory: &Memory) ->
     assess(snapshot, journal.as_ref(), &checked(snapshot, journal.as_ref())?)
 }
 
-/// For `state_verify(id)`: the entry's check and any other entry that makes it stale, or why it has no check to make.
-pub(in crate::system) fn claim_of(
+/// For `state_verify(id)`: the entry and any other that makes it stale, or why it has no check to make.
+pub(in crate::system) fn to_verify(
     snapshot: &Snapshot<'_>,
     memory: &Memory,
     id: &str,
-) -> Result<Result<(Json, Option<String>), String>, Error> {
+) -> Result<Result<(Entry, Option<String>), String>, Error> {
     let journal = memory.read()?;
     let entry = journal.entry(id)?;
-    let found = match entry.check.clone() {
-        _ if entry.is_expired() => {
-            Err(format!("it expired at {}", entry.expires.as_deref().unwrap_or_default()))
+    let cause = match entry.kind {
+        EntryKind::Decision => {
+            snapshot.stale_because(journal.as_ref(), &entry)?.filter(|cause| *cause != entry.id)
         }
-        Some(check) if entry.kind == EntryKind::Decision => {
-            Ok((check, snapshot.stale_because(journal.as_ref(), &entry)?.filter(|cause| *cause != entry.id)))
-        }
-        Some(check) => Ok((check, None)),
-        None => Err(match snapshot.stale_because(journal.as_ref(), &entry)? {
-            Some(cause) => format!("it has no check, and is stale: it rests on {cause}, whose check fails"),
-            None => "it has no check".to_owned(),
-        }),
+        _ => None,
     };
     drop(journal);
     note_use(memory, id);
-    Ok(found)
+    Ok(match cause {
+        _ if entry.is_expired() => {
+            Err(format!("it expired at {}", entry.expires.as_deref().unwrap_or_default()))
+        }
+        cause if entry.is_checked() => Ok((entry, cause)),
+        Some(cause) => Err(format!("it has no check, and is stale: it rests on {cause}, whose check fails")),
+        None => Err("it has no check".to_owned()),
+    })
 }
 
 /// Counts that an entry was asked for by its id. It only ranks notes, so a failure is let pass.

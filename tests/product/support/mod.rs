@@ -143,6 +143,14 @@ impl Scratch {
         finish(self.command(BINARY).args(arguments), input)
     }
 
+    /// Runs a command at a terminal, as a person does, and types `input`.
+    pub fn at_terminal(&self, arguments: &str, input: &str) -> Done {
+        finish(
+            self.command("script").args(["-qec", &format!("{BINARY} {arguments}"), "/dev/null"]),
+            input.as_bytes(),
+        )
+    }
+
     /// A script that must succeed.
     #[track_caller]
     pub fn shell(&self, script: &str) -> String {

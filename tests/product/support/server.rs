@@ -78,6 +78,13 @@ impl Server {
         self.answer(tool, arguments, true).parse().unwrap()
     }
 
+    /// The ids of the hits.
+    #[track_caller]
+    pub fn found(&mut self, words: &str) -> Vec<String> {
+        let reply = self.call("search", json!({"q": words}));
+        reply["hits"].as_array().unwrap().iter().map(|hit| hit["id"].as_str().unwrap().to_owned()).collect()
+    }
+
     pub fn digest(&mut self) -> String {
         self.text("onboard", json!({}))
     }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use jiff::Timestamp;
 use serde_json::json;
 
-use crate::journal::{Entry, EntryKind, Level, Status, Verb};
+use crate::journal::{Cite, Entry, EntryKind, Level, Status, Verb};
 use crate::state::spelling::{quote, suggest};
 use crate::state::{Error, Json, Value, secret, time};
 use crate::system::arguments::Arguments;
@@ -84,9 +84,24 @@ fn add_times(arguments: &Arguments, kind: EntryKind, fields: &mut Json) -> Resul
     Ok(())
 }
 
-/// The claim in its plain form, with no secret in it.
 pub(super) fn check(arguments: &Arguments) -> Result<Option<Json>, Error> {
-    let Some(written) = arguments.get("check") else { return Ok(None) };
+    arguments.get("check").map(checked_claim).transpose()
+}
+
+pub(super) fn cite(arguments: &Arguments) -> Result<Option<Cite>, Error> {
+    let Some(written) = arguments.get("cite") else { return Ok(None) };
+    let is_sound = |cite: &Cite| {
+        cite.quote.contains(char::is_alphanumeric) && cite.quote.len() + cite.source.len() <= LONGEST_TEXT
+    };
+    let cite = serde_json::from_value::<Cite>(written.clone()).ok().filter(is_sound);
+    let cite = cite.ok_or_else(|| {
+        Error::bad_input("`cite` is {source, quote}: a path in a library, and some of its words")
+    })?;
+    Ok(Some(Cite { source: cite.source.trim_start_matches("./").to_owned(), quote: masked(&cite.quote) }))
+}
+
+/// The claim in its plain form, with no secret in it.
+pub(in crate::system) fn checked_claim(written: &Json) -> Result<Json, Error> {
     let plain =
         Arguments::new(CLAIM, written.clone()).and_then(|claim| claim.claim().map(|_| claim.into_json()));
     let plain = plain.map_err(|error| error.at("check"))?;
@@ -98,7 +113,7 @@ pub(super) fn check(arguments: &Arguments) -> Result<Option<Json>, Error> {
             "`check` has a secret's value in it, which can never be tested; use $exists",
         ));
     }
-    Ok(Some(plain))
+    Ok(plain)
 }
 
 fn masked(text: &str) -> String {

@@ -5,7 +5,7 @@ use rusqlite::Connection;
 use crate::state::Error;
 
 /// Stems English, and folds case and accents.
-pub(super) const TOKENIZER: &str = "porter unicode61 remove_diacritics 2";
+pub(crate) const TOKENIZER: &str = "porter unicode61 remove_diacritics 2";
 const MOST_WORDS: usize = 40;
 
 const STOP_WORDS: &str = "a about an and any are as at be been but by can could did do does for from had has have how i if in \
@@ -25,7 +25,7 @@ pub(crate) fn words(query: &str) -> Vec<String> {
 }
 
 /// An FTS5 query for any of `phrases`.
-pub(super) fn any_of(phrases: &[String]) -> String {
+pub(crate) fn any_of(phrases: &[String]) -> String {
     phrases
         .iter()
         .map(|phrase| format!("\"{}\"", phrase.replace(['"', '\0'], " ")))
@@ -51,4 +51,19 @@ pub(crate) fn rank(texts: &[String], words: &[String]) -> Result<Vec<usize>, Err
             .collect::<Result<_, _>>()
     };
     run().map_err(Error::new)
+}
+
+/// Where the first of the `words` stands in `text`, and how many of them do. A word's start stands for its stem.
+pub(crate) fn find(text: &str, words: &[String]) -> (usize, usize) {
+    let lower = text.to_ascii_lowercase();
+    let places: Vec<usize> =
+        words.iter().filter_map(|word| lower.find(&word[..word.floor_char_boundary(5)])).collect();
+    (places.iter().copied().min().unwrap_or(0), places.len())
+}
+
+/// `name`, and the words of a name such as `InvoiceLine`, which the tokenizer would keep whole.
+pub(crate) fn with_parts(name: &str) -> String {
+    let is_joined = |word: &&str| crate::state::text::words(word).len() > 1;
+    let joined = name.split(|c: char| !c.is_alphanumeric()).filter(is_joined);
+    joined.flat_map(crate::state::text::words).fold(name.to_owned(), |all, word| all + " " + &word)
 }

@@ -1,0 +1,158 @@
+//! Every operation, as the domain `operations` and as items to search.
+
+use std::sync::Arc;
+
+use super::command::Action;
+use super::{Gate, Operation, Service, schema};
+use crate::provider::{About, Query, Source, StateProvider, View, side_by_side};
+use crate::search::{Feed, Item, Place, words};
+use crate::state::spelling::{nearest, quote};
+use crate::state::text::clip;
+use crate::state::{Class, Deadline, Domain, Error, Evidence, Filter, Record, Truth, Value, record};
+
+#[derive(Default)]
+pub(crate) struct Catalogue {
+    pub services: Vec<Offered>,
+    pub actions: Vec<Arc<Action>>,
+}
+
+pub(crate) struct Offered {
+    /// `api`, `mcp` or `action`.
+    pub kind: &'static str,
+    pub name: String,
+    pub gate: Gate,
+    pub service: Box<dyn Service>,
+}
+
+impl Offered {
+    pub fn label(&self) -> String {
+        format!("[{}.{}]", self.kind, self.name)
+    }
+
+    pub fn operations(&self, deadline: &Deadline) -> Result<Arc<[Operation]>, Error> {
+        Error::catch(|| self.service.operations(deadline)).map_err(|error| error.at(self.label()))
+    }
+
+    /// The one with this id among its `operations`.
+    pub fn pick<'a>(operations: &'a [Operation], id: &str) -> Result<&'a Operation, Error> {
+        operations
+            .iter()
+            .find(|one| one.id() == id)
+            .ok_or_else(|| unknown(id, operations.iter().map(Operation::id)))
+    }
+}
+
+fn unknown<'a>(id: &str, known: impl Iterator<Item = &'a str>) -> Error {
+    let advice = nearest(id, known)
+        .map_or_else(|| "state_search finds one".to_owned(), |near| format!("did you mean {}?", quote(near)));
+    Error::of(Class::NotFound, format_args!("unknown operation {}; {advice}", quote(id)))
+}
+
+impl Catalogue {
+    /// The place of the service that would have an operation with this id. Nothing is read.
+    pub fn owner(&self, id: &str) -> Option<usize> {
+        let owns = |one: &Offered| {
+            id.strip_prefix(&one.name).is_some_and(|rest| {
+                if one.kind == "action" { rest.is_empty() } else { rest.starts_with('.') }
+            })
+        };
+        self.services.iter().position(owns)
+    }
+
+    pub fn service_of(&self, id: &str) -> Result<&Offered, Error> {
+        let actions = self.services.iter().filter(|one| one.kind == "action").map(|one| one.name.as_str());
+        self.owner(id).map(|at| &self.services[at]).ok_or_else(|| unknown(id, actions))
+    }
+
+    /// Starts the mounted servers side by side, and reads no document that has not changed.
+    pub fn feeds<'a>(&'a self, deadline: &'a Deadline) -> Vec<Feed<'a>> {
+        let versions = side_by_side(&self.services, |one| one.service.version(deadline));
+        let feed = |(one, version): (&'a Offered, _)| Feed {
+            name: one.label(),
+            version,
+            items: Box::new(move || {
+                Ok(Error::catch(|| one.service.operations(deadline))?.iter().map(item).collect())
+            }),
+        };
+        self.services.iter().zip(versions).map(feed).collect()
+    }
+}
+
+fn item(operation: &Operation) -> Item {
+    let Operation { names, summary, description, .. } = operation;
+    let route = names.get(1).map(|route| format!("{route}: ")).unwrap_or_default();
+    let summary = if description.starts_with(summary.trim_end_matches('…')) {
+        String::new()
+    } else {
+        format!("{summary}. ")
+    };
+    Item {
+        place: Place::Operations,
+        id: operation.id().to_owned(),
+        names: names.clone(),
+        title: words::with_parts(operation.id()),
+        text: format!("{route}{summary}{}", clip(description, 2000)),
+    }
+}
+
+impl Source for Arc<Catalogue> {
+    fn open(&self, _: &Deadline) -> Result<View, Error> {
+        View::new(self.clone(), About::default())
+    }
+
+    fn names(&self) -> Option<Vec<String>> {
+        Some(vec![Place::Operations.name().to_owned()])
+    }
+}
+
+impl StateProvider for Catalogue {
+    fn list_domains(&self) -> Result<Vec<Domain>, Error> {
+        let domain = Domain::new(Place::Operations.name())
+            .description("A read is a domain that takes `args`; a write goes through state_act")
+            .fields(["id", "summary", "effect", "params", "route", "description"]);
+        Ok(vec![Domain { streamed: true, ..domain.key(["id"]).on_demand() }])
+    }
+
+    fn query(&self, query: &mut Query<'_>) -> Result<Evidence, Error> {
+        let (hints, deadline) = (query.hints, query.deadline);
+        let id = hints.filter.and_then(|filter| filter.pinned("id")?.as_str());
+        let services =
+            id.and_then(|id| self.owner(id)).map_or(&self.services[..], |at| &self.services[at..=at]);
+        let conditions = hints
+            .filter
+            .iter()
+            .flat_map(|filter| &filter.conditions)
+            .filter(|one| !one.path.starts_at("params"));
+        let (cheap, mut gap) = (Filter { conditions: conditions.cloned().collect() }, None);
+        // One that hangs must leave time to list the others.
+        let listing = deadline.anew(deadline.remaining().mul_f64(0.8));
+        for operations in side_by_side(services, |one| one.operations(&listing)) {
+            let Ok(operations) = operations.map_err(|error| gap = gap.take().or(Some(error.to_string())))
+            else {
+                continue;
+            };
+            for operation in operations.iter() {
+                let mut record = described(operation, id.is_some() || hints.names("description"));
+                if hints.needs("params") && !query.enough() && cheap.matches(&record) != Truth::No {
+                    let outline =
+                        operation.callable.schema().map(|schema| schema::outline(&schema, id.is_some()));
+                    record.set("params", outline.map_or_else(Value::unreadable, |outline| (&outline).into()));
+                }
+                // A parameter named `password` has only its type here.
+                query.add_marked(record);
+            }
+        }
+        Ok(Evidence::live("operations").with_gap(gap))
+    }
+}
+
+fn described(operation: &Operation, in_full: bool) -> Record {
+    let effect = if operation.writes { "write" } else { "read" };
+    let mut record =
+        record! { "id" => operation.id(), "summary" => operation.summary.as_str(), "effect" => effect };
+    operation.names.iter().skip(1).for_each(|route| record.set("route", route.as_str()));
+    if in_full && !operation.description.is_empty() && operation.description != operation.summary {
+        record.set("description", clip(&operation.description, 1000).as_ref());
+    }
+    record
+}

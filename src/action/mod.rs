@@ -1,0 +1,169 @@
+//! Operations: what an API, a mounted MCP server or a configured command can do.
+//!
+//! This layer checks arguments and makes calls. Whether a write may be made is `system`'s to say.
+
+mod catalogue;
+pub(crate) mod command;
+pub(crate) mod mounted;
+pub(crate) mod openapi;
+mod schema;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use globset::GlobSet;
+
+pub(crate) use self::catalogue::{Catalogue, Offered};
+use crate::state::{Deadline, Domain, Error, Json, JsonMap, Reading};
+
+/// Who must agree to a write.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, serde::Deserialize, serde::Serialize, schemars::JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Approval {
+    /// A person.
+    #[default]
+    Human,
+    /// The agent, by calling again with the plan.
+    Plan,
+}
+
+/// What the instance file allows of one API, server or action.
+#[derive(Clone, Default)]
+pub(crate) struct Gate {
+    pub writes: bool,
+    pub approval: Approval,
+    pub timeout: Option<Duration>,
+    pub only: Option<GlobSet>,
+    /// Operations that only read, though they do not say so.
+    pub reads: GlobSet,
+    /// `only`, as text. An index made under another is out of date.
+    pub written: String,
+}
+
+/// An `[api.NAME]`, an `[mcp.NAME]` or an `[action.NAME]`.
+pub(crate) trait Service: Send + Sync {
+    /// Differs whenever the operations do, and is empty if that cannot be told.
+    fn version(&self, deadline: &Deadline) -> Result<String, Error>;
+
+    fn operations(&self, deadline: &Deadline) -> Result<Arc<[Operation]>, Error>;
+}
+
+pub(crate) struct Operation {
+    /// Its name is the operation's id.
+    pub domain: Domain,
+    /// Its own name, and its route if it has one.
+    pub names: Vec<String>,
+    pub summary: String,
+    pub description: String,
+    pub writes: bool,
+    pub approval: Approval,
+    callable: Box<dyn Callable>,
+}
+
+trait Callable: Send + Sync {
+    /// The JSON Schema of its arguments, with nothing in it that refers outside.
+    fn schema(&self) -> Result<Json, Error>;
+
+    /// `args` fit the schema. Nothing is sent yet.
+    fn prepare(&self, args: &JsonMap) -> Result<Prepared<'_>, Error>;
+}
+
+type Run<'a> = Box<dyn FnOnce(&Deadline) -> Result<Reading, Failure> + 'a>;
+
+/// One exact call, which can be made once.
+pub(crate) struct Prepared<'a> {
+    /// All of it, with secrets masked.
+    pub preview: String,
+    /// Differs for any other call. It may hold secrets.
+    pub exact: String,
+    /// The claim that shows its effect, as the arguments of `state_verify`.
+    pub check: Option<Json>,
+    pub run: Run<'a>,
+}
+
+pub(crate) enum Failure {
+    /// It never began, or it answered that it failed.
+    Failed(Error),
+    /// It may have taken effect.
+    Unknown(Error),
+}
+
+impl Failure {
+    pub fn into_error(self) -> Error {
+        let (Self::Failed(error) | Self::Unknown(error)) = self;
+        error
+    }
+}
+
+impl Gate {
+    /// `None` if `only` leaves the operation out.
+    fn admit(
+        &self,
+        id: String,
+        names: Vec<String>,
+        about: [&str; 2],
+        only_reads: bool,
+        callable: impl Callable + 'static,
+    ) -> Option<Operation> {
+        let is_in = |globs: &GlobSet| names.iter().chain([&id]).any(|name| globs.is_match(name));
+        let writes = !only_reads && !is_in(&self.reads);
+        self.only.as_ref().is_none_or(is_in).then_some(())?;
+        let [summary, description] = about.map(|text| crate::state::secret::marked(text.trim()).to_string());
+        let first =
+            if summary.is_empty() { description.lines().next().unwrap_or_default() } else { &summary };
+        Some(Operation {
+            domain: Domain { timeout: self.timeout, ..Domain::new(id).on_demand() },
+            names,
+            summary: crate::state::text::clip(first, 160).into_owned(),
+            description,
+            writes,
+            approval: self.approval,
+            callable: Box::new(callable),
+        })
+    }
+}
+
+impl Operation {
+    pub fn id(&self) -> &str {
+        &self.domain.name
+    }
+
+    /// Checks the arguments, and sends nothing.
+    pub fn prepare(&self, args: Option<&Json>) -> Result<Prepared<'_>, Error> {
+        let given = args.and_then(Json::as_object).cloned().unwrap_or_default();
+        let checked = self.callable.schema().and_then(|schema| schema::check(&schema, given));
+        checked.and_then(|args| self.callable.prepare(&args)).map_err(|error| error.at(self.id()))
+    }
+}
+
+/// Fails for a value that a program would take for an option, or that would lead out of its folder.
+fn check_placeable(name: &str, value: &Json) -> Result<(), Error> {
+    let problem = match value.as_str().unwrap_or_default() {
+        text if text.starts_with('-') => "begin with `-`",
+        text if text.split(['/', '\\']).any(|step| step == "..") => "have a `..` segment",
+        text if text.contains('\0') => "have a NUL character",
+        _ => return Ok(()),
+    };
+    Err(Error::bad_input(format_args!("{} may not {problem}", crate::state::spelling::quote(name))))
+}
+
+/// `template` with each `{name}` that `value` knows filled in. What is filled in is not looked at again.
+fn fill(template: &str, mut value: impl FnMut(&str) -> Option<String>) -> String {
+    let mut pieces = template.split('{');
+    let start = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(start, |filled, piece| {
+        match piece.split_once('}').and_then(|(name, after)| Some((value(name)?, after))) {
+            Some((value, after)) => filled + &value + after,
+            None => filled + "{" + piece,
+        }
+    })
+}
+
+/// A scalar as it is sent.
+fn spelt(value: &Json) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}

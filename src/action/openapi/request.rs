@@ -1,0 +1,209 @@
+//! One request of an API, and its reply as records.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::json;
+use url::form_urlencoded::Serializer;
+
+use super::Route;
+use crate::action::{Failure, Prepared, check_placeable, fill, spelt};
+use crate::format::{Documents, Format, Reader};
+use crate::provider::file::read_all;
+use crate::provider::http::{self, Headers, Target};
+use crate::state::spelling::quote;
+use crate::state::{Deadline, Error, Evidence, Json, JsonMap, Reading, Value, record, secret, text};
+
+const LARGEST_REPLY: u64 = 16 << 20;
+/// All but RFC 3986's unreserved characters.
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+/// A word of a parameter's name that shows the operation to give its list in pages.
+const PAGING: [&str; 7] = ["page", "offset", "cursor", "limit", "after", "skip", "marker"];
+
+/// What the arguments add to the base URL and the configured headers.
+struct Parts {
+    path: String,
+    query: Vec<(String, String)>,
+    headers: Headers,
+    body: Option<String>,
+}
+
+pub(super) fn prepare<'a>(route: &'a Route, args: &JsonMap) -> Result<Prepared<'a>, Error> {
+    let (method, given) = (route.method.to_uppercase(), Json::from(args.clone()));
+    let (sent, shown) = (parts(route, &given)?, parts(route, &secret::marked(&given).to_json())?);
+    let mut target = Target::new(&route.remote.base_url, &route.remote.headers)?;
+    let hidden = target.credentials().and(secret::Known::of_marked(&given));
+    target.url.set_path(&format!("{}{}", target.url.path().trim_end_matches('/'), sent.path));
+    if !sent.query.is_empty() {
+        target.url.query_pairs_mut().extend_pairs(&sent.query);
+    }
+    let exact = json!([method, target.url.as_str(), sent.headers, sent.body]).to_string();
+    target.headers.extend(sent.headers);
+
+    let base =
+        secret::marked(route.remote.base_url.split('?').next().unwrap_or_default().trim_end_matches('/'));
+    let query = Serializer::new(String::new()).extend_pairs(&shown.query).finish();
+    let line = format!("{method} {base}{}{}{query}", shown.path, if query.is_empty() { "" } else { "?" });
+    let headers = shown.headers.iter().map(|(name, value)| format!("{name}: {value}"));
+    let preview = Vec::from_iter([line.clone()].into_iter().chain(headers).chain(shown.body)).join("\n");
+    let is_paging = |one: &&Json| {
+        one["in"] == "query"
+            && text::words(&spelt(&one["name"])).iter().any(|word| PAGING.contains(&word.as_str()))
+    };
+    let has_pages = route.parameters()?.iter().any(is_paging);
+    let run = move |deadline: &Deadline| {
+        let evidence = Evidence::live(text::clip(&line, 100));
+        let response = match method.as_str() {
+            "GET" => target
+                .redirected(target.url.clone(), deadline)
+                .map(|(_, response)| response)
+                .map_err(Failure::Unknown)?,
+            _ => target
+                .send(&method, &target.url, sent.body.as_deref(), deadline.remaining(), true)
+                .map_err(|error| {
+                    let cause = target.variables.error(hidden.mask(&error.to_string()));
+                    if http::never_left(&error) { Failure::Failed(cause) } else { Failure::Unknown(cause) }
+                })?,
+        };
+        if !http::is_whole(&response) {
+            // A gateway says 5xx of a request that may well have arrived, and 303 follows one that succeeded.
+            let is_refusal = response.status().is_client_error();
+            let error = target.refusal(response, &hidden);
+            return Err(if is_refusal { Failure::Failed(error) } else { Failure::Unknown(error) });
+        }
+        let mut reading = reply(response, evidence, has_pages, method == "GET")
+            .map_err(|error| Failure::Unknown(target.variables.error(error)))?;
+        hidden.hide_in(&mut reading.records);
+        Ok(reading)
+    };
+    Ok(Prepared { preview, exact, check: None, run: Box::new(run) })
+}
+
+/// A write has taken effect whatever its reply holds, so only a read is `strict` about that.
+fn reply(
+    response: ureq::http::Response<ureq::Body>,
+    evidence: Evidence,
+    has_pages: bool,
+    strict: bool,
+) -> Result<Reading, Error> {
+    let (status, goes_on) = (i64::from(response.status().as_u16()), http::next_link(&response).is_some());
+    let is_json = response.body().mime_type().is_some_and(|media| media.contains("json"));
+    let body = read_all(std::io::Read::take(response.into_body().into_reader(), LARGEST_REPLY + 1), 0)?;
+    let (reader, mut documents) = (Reader::default(), Documents::default());
+    let is_list = body.trim_ascii_start().starts_with(b"[");
+    let as_json = match body.len() as u64 {
+        ..=LARGEST_REPLY => reader
+            .add(Format::Json, body.clone(), &mut documents)
+            .and_then(|()| reader.reading(documents, evidence.clone())),
+        _ => Err(Error::new("the reply is larger than the limit of 16 MiB")),
+    };
+    let mut reading = match as_json {
+        Ok(reading) => reading,
+        // A page of HTML is a login form or an error more often than an answer.
+        Err(error)
+            if strict
+                && (is_json
+                    || body.len() as u64 > LARGEST_REPLY
+                    || body.trim_ascii().first().is_none_or(|first| *first == b'<')) =>
+        {
+            return Err(error.at("its reply"));
+        }
+        Err(_) if body.trim_ascii().is_empty() => {
+            Reading { records: vec![record! { "status" => status }], evidence }
+        }
+        Err(_) => Reading {
+            records: vec![record! { "status" => status, "text" => Value::from(&*text::from_bytes(&body)) }],
+            evidence,
+        },
+    };
+    if goes_on || (has_pages && is_list) {
+        reading.evidence.gap = Some("this is one page of a list, and others may have more".into());
+    }
+    Ok(reading)
+}
+
+fn parts(route: &Route, args: &Json) -> Result<Parts, Error> {
+    let mut mistake = None;
+    let path = fill(&route.path, |name| {
+        let value = args.get(name)?;
+        mistake = mistake.take().or(check_placeable(name, value).err());
+        if ["", "."].contains(&joined(value, ",").as_str()) {
+            mistake = Some(Error::bad_input(format_args!(
+                "{} may not be empty or `.`, which would name another path",
+                quote(name)
+            )));
+        }
+        Some(utf8_percent_encode(&joined(value, ","), ESCAPED).to_string())
+    });
+    if path.split('/').any(|step| step == "..") {
+        return Err(mistake.unwrap_or_else(|| Error::bad_input("the path may not have a `..` segment")));
+    }
+    let mut parts =
+        mistake.map_or(Ok(Parts { path, query: Vec::new(), headers: Vec::new(), body: None }), Err)?;
+    for parameter in route.parameters()? {
+        let name = spelt(&parameter["name"]);
+        let Some(value) = args.get(&name) else { continue };
+        match (parameter["in"].as_str(), parameter["style"].as_str().unwrap_or("form"), value) {
+            (Some("header"), ..) if joined(value, ",").contains(char::is_control) => {
+                return Err(Error::bad_input(format_args!(
+                    "{} is a header, and may have no control character",
+                    quote(&name)
+                )));
+            }
+            (Some("header"), ..) => parts.headers.push((name, joined(value, ","))),
+            (Some("path"), ..) => {}
+            _ if parameter.get("content").is_some() => parts.query.push((name, value.to_string())),
+            (_, "deepObject", _) => nested(name, value, &mut parts.query),
+            (_, "form", Json::Array(items)) if parameter["explode"] != false => {
+                parts.query.extend(items.iter().map(|item| (name.clone(), spelt(item))))
+            }
+            (_, "form", Json::Object(fields)) if parameter["explode"] != false => {
+                parts.query.extend(fields.iter().map(|(name, one)| (name.clone(), spelt(one))));
+            }
+            (_, "spaceDelimited", _) => parts.query.push((name, joined(value, " "))),
+            (_, "pipeDelimited", _) => parts.query.push((name, joined(value, "|"))),
+            _ => parts.query.push((name, joined(value, ","))),
+        }
+    }
+    if let Some(((media, ..), body)) = route.body()?.zip(args.get("body")) {
+        let media = if media.contains('*') { "application/json" } else { media };
+        parts.headers.push(("Content-Type".into(), media.to_owned()));
+        parts.body = Some(match body {
+            _ if media.contains("json") => body.to_string(),
+            Json::Object(fields) if media.contains("x-www-form-urlencoded") => {
+                let mut pairs = Vec::new();
+                fields.iter().for_each(|(name, value)| nested(name.clone(), value, &mut pairs));
+                Serializer::new(String::new()).extend_pairs(pairs).finish()
+            }
+            Json::String(text) if !media.starts_with("multipart") => text.clone(),
+            _ => {
+                return Err(Error::of(
+                    crate::state::Class::Unsupported,
+                    format_args!("a body of type {media} cannot be sent"),
+                ));
+            }
+        });
+    }
+    Ok(parts)
+}
+
+fn joined(value: &Json, joint: &str) -> String {
+    match value {
+        Json::Array(items) => Vec::from_iter(items.iter().map(spelt)).join(joint),
+        Json::Object(fields) => {
+            Vec::from_iter(fields.iter().flat_map(|(name, one)| [name.clone(), spelt(one)])).join(joint)
+        }
+        scalar => spelt(scalar),
+    }
+}
+
+/// As `a[b][0]=c`.
+fn nested(name: String, value: &Json, pairs: &mut Vec<(String, String)>) {
+    match value {
+        Json::Object(fields) => {
+            fields.iter().for_each(|(key, one)| nested(format!("{name}[{key}]"), one, pairs))
+        }
+        Json::Array(items) => {
+            items.iter().enumerate().for_each(|(at, one)| nested(format!("{name}[{at}]"), one, pairs))
+        }
+        scalar => pairs.push((name, spelt(scalar))),
+    }
+}

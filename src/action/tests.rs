@@ -1,0 +1,126 @@
+use serde_json::json;
+
+use super::openapi::{Api, Remote};
+use super::{Gate, fill, schema};
+use crate::state::Json;
+
+const DOCUMENT: &str = r##"
+openapi: 3.0.3
+paths:
+  /teams/{team}/nodes:
+    parameters: [{$ref: "#/components/parameters/team"}]
+    get:
+      parameters:
+        - {name: tag, in: query, schema: {type: array, items: {type: string}}}
+        - {name: ids, in: query, explode: false, schema: {type: array}}
+        - {name: range, in: query, style: deepObject, schema: {type: object}}
+        - {name: size, in: query, schema: {type: integer, minimum: 0, exclusiveMinimum: true}}
+        - {name: X-Trace, in: header, schema: {type: string, pattern: "(?=lookahead)"}}
+        - {name: Authorization, in: header, required: true}
+        - {name: api_key, in: query, required: true}
+    post:
+      operationId: add
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Node"}}}}
+    put:
+      operationId: add
+      requestBody: {content: {application/x-www-form-urlencoded: {schema: {type: object}}}}
+    patch:
+      operationId: far
+      requestBody: {content: {application/json: {schema: {$ref: "other.yaml#/A"}}}}
+    delete:
+      operationId: loop
+      parameters: [{$ref: "#/components/parameters/loop"}]
+components:
+  parameters:
+    team: {name: team, in: path, required: true, schema: {type: string}}
+    loop: {$ref: "#/components/parameters/loop"}
+  schemas:
+    Node:
+      type: object
+      required: [id, name]
+      properties:
+        id: {type: integer, readOnly: true}
+        name: {type: string, description: "What it is called", required: true}
+        password: {type: string, nullable: true}
+        nullable: {oneOf: [{type: number}, {type: integer}]}
+        children: {type: array, items: {$ref: "#/components/schemas/Node"}}
+"##;
+
+fn api() -> Api {
+    Api::new(
+        "t",
+        "t.yaml".into(),
+        Remote { base_url: "https://h/v1/?api_key=k".into(), headers: Vec::new() },
+        Gate::default(),
+    )
+}
+
+/// The preview or the error must have `expected` in it.
+#[track_caller]
+fn check(name: &str, args: Json, expected: &str) {
+    let operations = api().parse(DOCUMENT.into()).unwrap();
+    let operation = operations.iter().find(|one| one.names[0] == name).unwrap();
+    let said =
+        operation.prepare(Some(&args)).map_or_else(|error| error.to_string(), |prepared| prepared.preview);
+    assert!(said.contains(expected), "{said}");
+}
+
+#[test]
+fn each_parameter_goes_to_its_place_and_stays_inside_it() {
+    let list = "get_teams_team_nodes";
+    let all = json!({"team": "a/b?c#%2e", "tag": ["x&y", "z"], "ids": [1, 2], "range": {"gt": 1}, "size": "5", "X-Trace": "t"});
+    check(
+        list,
+        all,
+        "GET https://h/v1/teams/a%2Fb%3Fc%23%252e/nodes?tag=x%26y&tag=z&ids=1%2C2&range%5Bgt%5D=1&size=5\nX-Trace: t",
+    );
+    check(list, json!({"team": 7, "size": null}), "/teams/7/nodes");
+    for team in ["..", "a/../b", "-a", "", "."] {
+        check(list, json!({"team": team}), "`team` may not");
+    }
+    check(list, json!({"team": "a", "X-Trace": "a\r\nHost: b"}), "no control character");
+    check(list, json!({"team": "a", "Authorization": "mine"}), "unknown argument");
+    check(list, json!({"team": "a", "api_key": "mine"}), "unknown argument");
+    check(
+        "add_put_teams_team_nodes",
+        json!({"team": "a", "body": {"a": {"b": ["c d"]}}}),
+        "\na%5Bb%5D%5B0%5D=c+d",
+    );
+}
+
+#[test]
+fn arguments_must_fit_the_schema_through_its_cycles() {
+    let with = |body: Json| json!({"team": "a", "body": body});
+    check(
+        "add",
+        with(json!({"name": "a", "password": null, "nullable": 1})),
+        r#"{"name":"a","password":null,"nullable":1}"#,
+    );
+    check("add", with(json!({"name": "a", "password": "hunter2"})), r#""password":"***""#);
+    check(
+        "add",
+        with(json!({"name": "a", "children": [{"name": "b", "children": [{"name": 1}]}]})),
+        "args.body.children.0.children.0.name: want string",
+    );
+    check("add", with(json!({})), "'name'");
+    check("add", json!({"team": "a"}), "needs `body`");
+    check("get_teams_team_nodes", json!({"team": "a", "size": 0}), "args.size");
+    check("get_teams_team_nodes", json!({"taem": "a"}), "did you mean `team`");
+    check("far", json!({"team": "a"}), "another file");
+    check("loop", json!({"team": "a"}), "only to itself");
+}
+
+#[test]
+fn an_outline_is_short_and_ends_in_a_cycle() {
+    let schema = api().parse(DOCUMENT.into()).unwrap()[1].callable.schema().unwrap();
+    assert_eq!(schema::outline(&schema, false), json!({"team": "string", "body": "object"}));
+    let body = json!({"name": "string: What it is called", "password?": "string", "nullable?": "number|integer", "children?": ["object"]});
+    assert_eq!(schema::outline(&schema, true)["body"], body);
+}
+
+#[test]
+fn what_is_filled_in_is_not_filled_again() {
+    let value = |name: &str| (name == "a").then(|| "{a}".to_owned());
+    assert_eq!(fill("{a}-{{.b}}-{a}{", value), "{a}-{{.b}}-{a}{");
+    assert_eq!(fill("x{a}y", |_| Some("1".into())), "x1y");
+}

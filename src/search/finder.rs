@@ -1,0 +1,204 @@
+//! Brings the index up to date, and asks it.
+
+mod refresh;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use rusqlite::ErrorCode;
+
+pub(crate) use self::refresh::{Effort, Feed};
+use super::embedding::Model;
+use super::index::{self, Index};
+use super::library::Library;
+use super::library::watch::Watch;
+use super::{Hit, Place, ranking, words};
+use crate::provider::{file, lock};
+use crate::state::{Error, text};
+
+/// `[search]`.
+#[derive(Default)]
+pub(crate) struct Settings {
+    /// A Hugging Face name, or a folder.
+    pub model: Option<String>,
+    pub weight: Option<f64>,
+    /// The instance file. Each has an index of its own.
+    pub instance: PathBuf,
+}
+
+#[derive(Default)]
+pub(crate) struct Finder {
+    pub library: Arc<Library>,
+    path: Option<PathBuf>,
+    model: Option<Model>,
+    weight: f64,
+    open: Mutex<Option<Open>>,
+}
+
+struct Open {
+    index: Index,
+    watch: Watch,
+}
+
+/// One search: its words, and its embedding if the model is ready.
+pub(crate) struct Question<'a> {
+    pub text: &'a str,
+    pub words: Vec<String>,
+    vector: Option<Vec<f32>>,
+}
+
+/// What a search could not do.
+#[derive(Default)]
+pub(crate) struct Shortfall {
+    /// Files and sources, each with the cause.
+    pub skipped: Vec<String>,
+    pub incomplete: Option<String>,
+    /// Why the model had no part in it.
+    pub lexical: Option<String>,
+}
+
+impl Finder {
+    pub fn new(library: Arc<Library>, Settings { model, weight, instance }: Settings) -> Self {
+        let name =
+            format!("{}-{}.db", text::hex(&index::hash(&instance.to_string_lossy())[..8]), index::FORMAT);
+        Self {
+            library,
+            path: file::cache_folder().map(|folder| folder.join("index").join(name)),
+            model: model.map(|name| Model::new(name, instance.parent().unwrap_or(Path::new("")))),
+            weight: weight.unwrap_or(ranking::USUAL_WEIGHT),
+            open: Mutex::default(),
+        }
+    }
+
+    pub fn has_model(&self) -> bool {
+        self.model.is_some()
+    }
+
+    /// Runs `work` on the index, and once more on a new one if that turns out to be damaged.
+    fn with<T>(&self, mut work: impl FnMut(&mut Open) -> rusqlite::Result<T>) -> Result<T, Error> {
+        let mut open = lock(&self.open);
+        let is_damage = |error: &rusqlite::Error| {
+            matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
+        };
+        let mut attempt = |open: &mut Option<Open>| {
+            let mut own = match open.take() {
+                Some(own) => own,
+                None => {
+                    let path = self.path.as_deref().filter(|path| file::make_private(path).is_ok());
+                    Open { index: Index::open(path)?, watch: Watch::default() }
+                }
+            };
+            work(&mut own).inspect(|_| *open = Some(own))
+        };
+        let done = attempt(&mut open).or_else(|error| {
+            let path = self.path.as_ref().filter(|_| is_damage(&error)).ok_or(error)?;
+            ["", "-wal", "-shm"]
+                .iter()
+                .for_each(|end| _ = std::fs::remove_file(format!("{}{end}", path.display())));
+            attempt(&mut open)
+        });
+        done.map_err(|error| Error::new(error).at("the search index"))
+    }
+
+    pub fn question<'a>(
+        &self,
+        text: &'a str,
+        effort: &Effort<'_>,
+        shortfall: &mut Shortfall,
+    ) -> Question<'a> {
+        let embed = |model: &Model| {
+            model
+                .embed(text, effort.deadline)
+                .map_err(|error| shortfall.lexical = Some(error.to_string()))
+                .ok()
+        };
+        Question { text, words: words::words(text), vector: self.model.as_ref().and_then(embed) }
+    }
+
+    /// The best items of `places`, as their files and `feeds` are now.
+    pub fn find(
+        &self,
+        question: &Question<'_>,
+        (places, feeds): (&[Place], &[Feed<'_>]),
+        limit: usize,
+        effort: &Effort<'_>,
+        shortfall: &mut Shortfall,
+    ) -> Result<Vec<Hit>, Error> {
+        self.with(|open| {
+            self.refresh(open, places, feeds, effort, shortfall)?;
+            let (index, mut hits) = (&open.index, indexmap::IndexMap::new());
+            for name in ranking::identifiers(question.text) {
+                hits.extend(index.named(&name, places, limit)?.into_iter().map(|number| (number, true)));
+            }
+            let mut semantic = self.model.as_ref().zip(question.vector.as_ref());
+            if let Some((model, _)) = semantic {
+                shortfall.lexical = refresh::embed_all(index, model, effort)?;
+                semantic = semantic.filter(|_| shortfall.lexical.is_none());
+            }
+            let depth = if semantic.is_some() { limit.max(ranking::DEPTH) } else { limit };
+            let mut ranked = index.matching(&question.words, places, depth)?;
+            if let Some((model, vector)) = semantic {
+                ranked = ranking::fuse(ranked, index.likenesses(&model.name, places, vector)?, self.weight);
+            }
+            ranked.into_iter().for_each(|number| _ = hits.entry(number).or_insert(false));
+            hits.into_iter()
+                .take(limit)
+                .filter_map(|(number, is_named)| index.hit(number, is_named).transpose())
+                .collect()
+        })
+    }
+
+    /// The places of `texts`, best first. The first `matching` of them are the lexical ranking.
+    pub fn rank(
+        &self,
+        question: &Question<'_>,
+        texts: &[&str],
+        matching: usize,
+        effort: &Effort<'_>,
+        shortfall: &mut Shortfall,
+    ) -> Result<Vec<usize>, Error> {
+        let lexical = || (0..matching).collect();
+        let Some((model, vector)) = self.model.as_ref().zip(question.vector.as_ref()) else {
+            return Ok(lexical());
+        };
+        self.with(|Open { index, .. }| {
+            let mut likenesses = Vec::new();
+            for (at, text) in texts.iter().enumerate() {
+                if index.likeness(&model.name, text, vector)?.is_none() {
+                    match model.embed(text, effort.deadline) {
+                        Ok(own) => index.put_vector(&model.name, text, &own)?,
+                        Err(error) => {
+                            shortfall.lexical = Some(format!("the journal is not embedded yet: {error}"));
+                            return Ok(lexical());
+                        }
+                    }
+                }
+                likenesses.extend(index.likeness(&model.name, text, vector)?.map(|likeness| (at, likeness)));
+            }
+            Ok(ranking::fuse(lexical(), likenesses, self.weight))
+        })
+    }
+
+    /// Indexes everything, anew if `rebuild`. Gives the number of items in each place.
+    pub fn build(
+        &self,
+        feeds: &[Feed<'_>],
+        rebuild: bool,
+        effort: &Effort<'_>,
+        shortfall: &mut Shortfall,
+    ) -> Result<Vec<(Place, i64)>, Error> {
+        self.with(|open| {
+            if rebuild {
+                open.index.clear()?;
+            }
+            // What was skipped may only have needed more time.
+            open.index.problems()?.iter().try_for_each(|(source, _)| open.index.remove(source))?;
+            self.refresh(open, &Place::ALL, feeds, effort, shortfall)?;
+            if let Some(model) = &self.model {
+                shortfall.lexical = refresh::embed_all(&open.index, model, effort)?;
+            }
+            open.index.tidy(self.model.as_ref().map_or("", |model| &model.name))?;
+            Place::ALL.into_iter().map(|place| Ok((place, open.index.count(place)?))).collect()
+        })
+    }
+}

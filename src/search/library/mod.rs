@@ -1,0 +1,188 @@
+//! `[library.NAME]`: files as the domains `documents` and `symbols`.
+//!
+//! A query and a quote read the files themselves, so only a search depends on the index.
+
+mod shelf;
+pub(super) mod watch;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+pub(crate) use self::shelf::Shelf;
+use super::split::{Content, Form, Piece};
+use super::{Item, Place, quote, words};
+use crate::format::encoding;
+use crate::provider::file::{self, Stamp};
+use crate::provider::{About, Query, Source, StateProvider, View, lock};
+use crate::state::{Deadline, Domain, Error, Evidence, Record, record};
+
+const LARGEST_TEXT: u64 = 4 << 20;
+const LARGEST_PDF: u64 = 64 << 20;
+const PDFS_KEPT: usize = 8;
+
+#[derive(Default)]
+pub(crate) struct Library {
+    shelves: Vec<Shelf>,
+    /// The last few that were read, since a PDF is slow to read.
+    pdfs: Mutex<Vec<(Stamp, Arc<Content>)>>,
+}
+
+/// The files by the path in their ids, and why others may be missing.
+#[derive(Default)]
+pub(super) struct Listing {
+    pub files: BTreeMap<String, PathBuf>,
+    pub folders: Vec<PathBuf>,
+    pub problems: Vec<Error>,
+}
+
+impl Library {
+    pub fn new(shelves: Vec<Shelf>) -> Self {
+        Self { shelves, ..Self::default() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.shelves.is_empty()
+    }
+
+    /// All files, or `only` the one.
+    pub(super) fn list(&self, only: Option<&str>, deadline: &Deadline) -> Result<Listing, Error> {
+        let mut listing = Listing::default();
+        self.shelves.iter().try_for_each(|shelf| shelf.list(only, deadline, &mut listing))?;
+        Ok(listing)
+    }
+
+    pub(super) fn may_hold(&self, path: &Path) -> bool {
+        self.shelves.iter().any(|shelf| shelf.may_hold(path))
+    }
+
+    /// Whether a glob names it, be it there or not.
+    pub fn names(&self, name: &str) -> bool {
+        self.shelves.iter().any(|shelf| shelf.path_of(name).is_some())
+    }
+
+    fn content(&self, name: &str, path: &Path, deadline: &Deadline) -> Result<Arc<Content>, Error> {
+        let (stamp, is_pdf) = (Stamp::of(path)?, Form::of(name) == Form::Pdf);
+        let largest = if is_pdf { LARGEST_PDF } else { LARGEST_TEXT };
+        if stamp.size > largest {
+            return Err(Error::new(format_args!("it is larger than the limit of {} MiB", largest >> 20)));
+        }
+        if !is_pdf {
+            let bytes = file::read(path)?.0;
+            let is_utf16 = bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff");
+            if !is_utf16 && bytes.contains(&0) {
+                return Err(Error::new("it is binary, not text"));
+            }
+            let text = encoding::decode_legacy(bytes)?.replace("\r\n", "\n");
+            return Ok(Arc::new(Content { text, ..Content::default() }));
+        }
+        if let Some((_, content)) = lock(&self.pdfs).iter().find(|(known, _)| *known == stamp) {
+            return Ok(content.clone());
+        }
+        let is_settled = stamp.is_settled();
+        #[cfg(feature = "documents")]
+        let content = Arc::new(super::split::pdf::read(path, deadline)?);
+        #[cfg(not(feature = "documents"))]
+        let content: Arc<Content> = deadline.check().and(Err(super::split::lacks_feature()))?;
+        let mut pdfs = lock(&self.pdfs);
+        pdfs.splice(..0, is_settled.then(|| (stamp, content.clone())));
+        pdfs.truncate(PDFS_KEPT);
+        Ok(content)
+    }
+
+    fn pieces(&self, name: &str, path: &Path, deadline: &Deadline) -> Result<Vec<Piece>, Error> {
+        Error::catch(|| self.content(name, path, deadline)?.pieces(Form::of(name), deadline))
+    }
+
+    pub(super) fn items(&self, name: &str, path: &Path, deadline: &Deadline) -> Result<Vec<Item>, Error> {
+        let (place, stem) = (Form::of(name).place(), path.file_stem().unwrap_or_default().to_string_lossy());
+        let item = |(at, Piece { anchor, title, parent, text, .. }): (usize, Piece)| {
+            let names = match (place, parent.as_str()) {
+                (Place::Documents, _) => Vec::from_iter((at == 0).then(|| name.to_owned())),
+                (_, "") => vec![title.clone()],
+                _ => vec![title.clone(), format!("{parent}.{title}"), format!("{parent}::{title}")],
+            };
+            let title = words::with_parts(&format!("{title} {parent} {stem}"));
+            Item { place, id: format!("{name}#{anchor}"), names, title, text }
+        };
+        Ok(self.pieces(name, path, deadline)?.into_iter().enumerate().map(item).collect())
+    }
+
+    /// Whether `words` stand in the file `name`; `None` if the library has no such file.
+    pub fn has_quote(&self, name: &str, words: &str, deadline: &Deadline) -> Result<Option<bool>, Error> {
+        let listing = self.list(Some(name), deadline)?;
+        match (listing.files.get(name), listing.problems.into_iter().next()) {
+            (Some(path), _) => {
+                let content = self.content(name, path, deadline).map_err(|error| error.at(name))?;
+                Ok(Some(quote::stands_in(words, &content.lines())))
+            }
+            (None, problem) => problem.map_or(Ok(None), Err),
+        }
+    }
+}
+
+impl Source for Arc<Library> {
+    fn open(&self, _: &Deadline) -> Result<View, Error> {
+        View::new(self.clone(), About::default())
+    }
+
+    fn names(&self) -> Option<Vec<String>> {
+        Some([Place::Documents, Place::Symbols].map(|place| place.name().to_owned()).into())
+    }
+}
+
+impl StateProvider for Library {
+    fn list_domains(&self) -> Result<Vec<Domain>, Error> {
+        let domain = |place: Place, about, fields: &str| Domain {
+            streamed: true,
+            ..Domain::new(place.name()).description(about).key(["id"]).fields(fields.split(' ')).on_demand()
+        };
+        Ok(vec![
+            domain(
+                Place::Documents,
+                "Sections; filter by path for an outline",
+                "id path heading level page line end_line text",
+            ),
+            domain(
+                Place::Symbols,
+                "Definitions in source code",
+                "id path name kind parent line end_line text",
+            ),
+        ])
+    }
+
+    fn query(&self, query: &mut Query<'_>) -> Result<Evidence, Error> {
+        let pinned = |field| query.hints.filter?.pinned(field)?.as_str();
+        let only = pinned("path").or_else(|| Some(pinned("id")?.rsplit_once('#')?.0));
+        let Listing { mut files, mut problems, .. } = self.list(only, query.deadline)?;
+        files.retain(|name, _| Form::of(name).place().name() == query.domain());
+        for (name, path) in &files {
+            query.deadline.check()?;
+            match self.pieces(name, path, query.deadline) {
+                Ok(pieces) => pieces.into_iter().for_each(|piece| query.add_marked(record_of(name, piece))),
+                Err(error) => problems.push(error.at(name)),
+            }
+        }
+        let evidence = Evidence::recorded(only.unwrap_or("library"), std::time::SystemTime::now());
+        Ok(Evidence { undated: true, ..evidence }.with_gap(problems.first().map(Error::to_string)))
+    }
+}
+
+fn record_of(name: &str, piece: Piece) -> Record {
+    let (id, line, end) = (format!("{name}#{}", piece.anchor), piece.lines.start + 1, piece.lines.end);
+    let mut record = match Form::of(name).place() {
+        Place::Documents => {
+            record! { "id" => id, "path" => name, "heading" => piece.title, "level" => piece.level }
+        }
+        _ => record! { "id" => id, "path" => name, "name" => piece.title, "kind" => piece.kind },
+    };
+    if !piece.kind.is_empty() && !piece.parent.is_empty() {
+        record.set("parent", piece.parent);
+    }
+    match piece.page {
+        Some(page) => record.set("page", page),
+        None => [("line", line), ("end_line", end)].into_iter().for_each(|(field, at)| record.set(field, at)),
+    }
+    record.set("text", piece.text);
+    record
+}

@@ -1,0 +1,74 @@
+//! Whether words stand in a text, however either is wrapped. Signs count: `x > 5` is not `x < 5`.
+
+use unicode_normalization::UnicodeNormalization;
+
+pub(super) fn stands_in(quote: &str, lines: &[String]) -> bool {
+    // What begins each line of a block quote or a comment may be wrapping, or may be meant.
+    let bare =
+        || lines.iter().map(|line| line.trim_start().trim_start_matches(['>', '/', '#', '%', '*', '!']));
+    let readings = [lines.join("\n"), bare().collect::<Vec<_>>().join("\n")];
+    let quote = plain(quote);
+    let has = |text: &str| has_whole(&plain(text), &quote);
+    // A hyphen at the end of a line may be wrapping too.
+    let has_unwrapped = |text: &String| {
+        has(text) || (text.contains("-\n") && (has(&joined(text, "-")) || has(&joined(text, ""))))
+    };
+    !quote.is_empty() && readings.iter().any(has_unwrapped)
+}
+
+/// With the words that a line's end has split made whole, by `joint`.
+fn joined(text: &str, joint: &str) -> String {
+    text.split("-\n").fold(String::new(), |before, after| match after.trim_start() {
+        _ if before.is_empty() => after.to_owned(),
+        rest if before.ends_with(char::is_alphabetic) && rest.starts_with(char::is_alphabetic) => {
+            before + joint + rest
+        }
+        _ => before + "-\n" + after,
+    })
+}
+
+/// One spelling for spaces, quotation marks, ligatures and accents, and no marks of emphasis.
+fn plain(text: &str) -> String {
+    let mut plain = String::new();
+    for c in text.nfc() {
+        match c {
+            '`' | '\u{ad}' => {}
+            '‘' | '’' => plain.push('\''),
+            '“' | '”' => plain.push('"'),
+            '\u{fb00}'..='\u{fb06}' => plain.extend(c.nfkc()),
+            c => plain.push(c),
+        }
+    }
+    let word = |word: &str| match word.split("**").collect::<Vec<_>>()[..] {
+        // `2**8` is no emphasis.
+        [before, after]
+            if before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric) =>
+        {
+            word.to_owned()
+        }
+        _ => word.replace("**", ""),
+    };
+    plain.split_whitespace().map(word).collect::<Vec<_>>().join(" ")
+}
+
+/// "safe" is not in "unsafe" or "non-safe", nor "port 80" in "port 8080", nor "2" in "2.5" or "-2".
+fn has_whole(text: &str, quote: &str) -> bool {
+    // Chinese and Japanese have no spaces between words.
+    let is_word = |c: char| (c.is_alphanumeric() || c == '_') && c < '\u{2e80}';
+    let goes_on = |edge: Option<char>, outside: &mut dyn Iterator<Item = char>| match (
+        edge,
+        outside.next(),
+        outside.next(),
+    ) {
+        (Some(edge), Some(next), _) if is_word(edge) && is_word(next) => true,
+        (Some(edge), Some('.' | ',' | ':'), Some(then)) => edge.is_numeric() && then.is_numeric(),
+        (Some(edge), Some('-' | '\''), Some(then)) => is_word(edge) && is_word(then),
+        _ => false,
+    };
+    text.match_indices(quote).any(|(at, _)| {
+        let is_negated = text[..at].ends_with('-') && quote.starts_with(char::is_numeric);
+        !is_negated
+            && !goes_on(quote.chars().next(), &mut text[..at].chars().rev())
+            && !goes_on(quote.chars().next_back(), &mut text[at + quote.len()..].chars())
+    })
+}

@@ -1,0 +1,205 @@
+//! A file as pieces that can each be found and opened: the sections of a document, or the symbols of code.
+
+#[cfg(feature = "documents")]
+mod code;
+mod headings;
+#[cfg(feature = "documents")]
+pub(super) mod pdf;
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::Place;
+use crate::state::{Error, secret, text};
+
+/// In bytes. A longer section goes on in further pieces, so that each opens in one reply.
+const LONGEST: usize = 3000;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Form {
+    Markdown,
+    Tex,
+    Pdf,
+    Code(Language),
+    Text,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Language {
+    Rust,
+    Python,
+    JavaScript,
+    TypeScript,
+    Tsx,
+    Go,
+}
+
+impl Form {
+    pub fn of(path: &str) -> Self {
+        match path.rsplit_once('.').unwrap_or_default().1.to_ascii_lowercase().as_str() {
+            "md" | "markdown" | "mdx" => Self::Markdown,
+            "tex" | "ltx" => Self::Tex,
+            "pdf" => Self::Pdf,
+            "rs" => Self::Code(Language::Rust),
+            "py" | "pyi" => Self::Code(Language::Python),
+            "js" | "jsx" | "mjs" | "cjs" => Self::Code(Language::JavaScript),
+            "ts" | "mts" | "cts" => Self::Code(Language::TypeScript),
+            "tsx" => Self::Code(Language::Tsx),
+            "go" => Self::Code(Language::Go),
+            _ => Self::Text,
+        }
+    }
+
+    pub fn place(self) -> Place {
+        if matches!(self, Self::Code(_)) { Place::Symbols } else { Place::Documents }
+    }
+}
+
+/// The text of a file, with its line ends made `\n`.
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+pub(super) struct Content {
+    pub text: String,
+    /// Of a PDF: the line that each page starts at, and the headings of its outline.
+    pub pages: Vec<usize>,
+    pub headings: Vec<Heading>,
+}
+
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub(super) struct Heading {
+    /// From 0.
+    pub line: usize,
+    pub level: usize,
+    pub title: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Piece {
+    /// Ends its id.
+    pub anchor: String,
+    /// A heading, or a symbol's name.
+    pub title: String,
+    /// The headings above it, or the type that a symbol belongs to.
+    pub parent: String,
+    pub level: usize,
+    pub kind: &'static str,
+    /// From 0.
+    pub lines: Range<usize>,
+    pub page: Option<usize>,
+    pub text: String,
+}
+
+impl Content {
+    /// Masked one by one, so that each keeps its number.
+    pub fn lines(&self) -> Vec<String> {
+        let mut in_key = false;
+        let masked = |line: &str| {
+            let (begins, ends) =
+                (line.contains("-----BEGIN ") && line.contains("PRIVATE KEY"), line.contains("-----END "));
+            // A text that only names the marker has no key after it.
+            let is_key = in_key && (ends || line.split_whitespace().count() <= 2);
+            in_key = (is_key || begins) && !ends;
+            if is_key {
+                secret::MASK.to_owned()
+            } else {
+                secret::mask_text(line).unwrap_or_else(|| line.to_owned())
+            }
+        };
+        self.text.lines().map(masked).collect()
+    }
+
+    pub fn pieces(&self, form: Form, deadline: &crate::state::Deadline) -> Result<Vec<Piece>, Error> {
+        let lines = self.lines();
+        let mut pieces = match form {
+            Form::Markdown => self.sections(&lines, headings::markdown(&lines.join("\n"))),
+            Form::Tex => self.sections(&lines, headings::tex(&lines)),
+            Form::Text => self.sections(&lines, headings::underlined(&lines)),
+            Form::Pdf => self.sections(&lines, self.headings.clone()),
+            #[cfg(feature = "documents")]
+            Form::Code(language) => code::symbols(language, &self.text, &lines, deadline)?,
+            #[cfg(not(feature = "documents"))]
+            Form::Code(_) => deadline.check().and(Err(lacks_feature()))?,
+        };
+        let (mut taken, mut repeats) = (HashSet::new(), std::collections::HashMap::<String, usize>::new());
+        for piece in &mut pieces {
+            let first = text::clip(&piece.anchor.replace('#', ""), 100).into_owned();
+            piece.anchor.clone_from(&first);
+            // As GitHub numbers the anchors of a heading that comes again.
+            while !taken.insert(piece.anchor.clone()) {
+                let count = repeats.entry(first.clone()).or_default();
+                *count += 1;
+                piece.anchor = format!("{first}-{count}");
+            }
+        }
+        Ok(pieces)
+    }
+
+    fn sections(&self, lines: &[String], mut headings: Vec<Heading>) -> Vec<Piece> {
+        headings.insert(0, Heading::default());
+        let (mut pieces, mut above) = (Vec::new(), Vec::<&Heading>::new());
+        for (at, heading) in headings.iter().enumerate() {
+            above.retain(|outer| (1..heading.level).contains(&outer.level));
+            let parent =
+                above.iter().map(|outer| text::clip(&outer.title, 100)).collect::<Vec<_>>().join(" > ");
+            let end = headings.get(at + 1).map_or(lines.len(), |next| next.line).min(lines.len());
+            let title = text::clip(&secret::marked(heading.title.as_str()).to_string(), 200).into_owned();
+            let slug = Some(slug(&title)).filter(|slug| !slug.is_empty()).unwrap_or_else(|| "top".into());
+            for (part, (lines, text)) in parts(lines, heading.line..end).into_iter().enumerate() {
+                let anchor = if part == 0 { slug.clone() } else { format!("{slug}~{}", part + 1) };
+                let page =
+                    Some(self.pages.partition_point(|&start| start <= lines.start)).filter(|page| *page > 0);
+                let (title, parent) = (title.clone(), parent.clone());
+                pieces.push(Piece {
+                    anchor,
+                    title,
+                    parent,
+                    level: heading.level,
+                    kind: "",
+                    lines,
+                    page,
+                    text,
+                });
+            }
+            above.push(heading);
+        }
+        pieces
+    }
+}
+
+#[cfg(not(feature = "documents"))]
+pub(super) fn lacks_feature() -> Error {
+    Error::new("this build lacks the `documents` feature")
+}
+
+/// The anchor that GitHub gives a heading.
+fn slug(title: &str) -> String {
+    let kept = title.trim().chars().filter(|c| c.is_alphanumeric() || " -_".contains(*c));
+    kept.flat_map(char::to_lowercase).map(|c| if c == ' ' { '-' } else { c }).collect()
+}
+
+/// The lines of `range` in parts that are short enough, cut between paragraphs where that is possible.
+fn parts(lines: &[String], mut range: Range<usize>) -> Vec<(Range<usize>, String)> {
+    let is_blank = |at: &usize| lines[*at].trim().is_empty();
+    let mut parts = Vec::new();
+    while let Some(start) = range.clone().find(|at| !is_blank(at)) {
+        let mut size = 0;
+        let is_over = |at: &usize| {
+            size += lines[*at].len() + 1;
+            size > LONGEST
+        };
+        let over = (start..range.end).find(is_over);
+        let end =
+            over.map_or(range.end, |over| (start + 3..=over).rfind(is_blank).unwrap_or(over.max(start + 1)));
+        let own = start..(start..end).rfind(|at| !is_blank(at)).map_or(end, |last| last + 1);
+        let whole = lines[own.clone()].join("\n");
+        // Only a single line can still be too long.
+        let mut rest = whole.as_str();
+        while !rest.is_empty() {
+            let most = rest.floor_char_boundary(LONGEST);
+            let cut = rest[..most].rfind(' ').filter(|_| most < rest.len()).map_or(most, |space| space + 1);
+            parts.push((own.clone(), rest[..cut].to_owned()));
+            rest = &rest[cut..];
+        }
+        range.start = end;
+    }
+    parts
+}
