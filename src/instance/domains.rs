@@ -51,10 +51,10 @@ pub(super) fn mount(spec: &Spec, file: &File, builder: &mut SystemBuilder) -> Re
             )),
             (_, None) => text(&spec.sql).map(str::to_owned),
         };
-        member.domain.location = Some(Location::Other(match database {
-            Database::Sqlite(path) => file.base.join(path).display().to_string(),
-            Database::Postgres(address) => secret::marked(address).to_string(),
-        }));
+        member.domain.location = Some(match database {
+            Database::Sqlite(path) => Location::Other(file.base.join(path).display().to_string()),
+            Database::Postgres(address) => Location::Address(secret::marked(address).to_string()),
+        });
         member.domain.streamed = member.domain.ttl.is_none();
         member.inner_name = text(&spec.table)
             .filter(|_| sql.is_none())

@@ -101,6 +101,11 @@ impl Domain {
         Self { shown, ..self }
     }
 
+    /// Reading it runs a command or asks a server, or is otherwise to be left until it is asked for.
+    pub(crate) fn is_costly(&self) -> bool {
+        self.on_demand || matches!(self.location, Some(Location::Program(_) | Location::Address(_)))
+    }
+
     pub(crate) fn kind_of(&self, path: &Path) -> Kind {
         let start = Cursor::new(self.kinds.iter().map(|(pattern, kind)| (*kind, pattern.as_str())));
         let end = path.as_str().split('.').fold(start, |cursor, key| cursor.step(key));

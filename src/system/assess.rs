@@ -112,7 +112,7 @@ impl<'a> Report<'a> {
         });
         let mut report = Self { attempted: !jobs.is_empty(), ..Self::default() };
         match scope {
-            Scope::Domain(wanted) if jobs.is_empty() => _ = full(wanted)?,
+            Scope::Domain(wanted) if jobs.is_empty() => _ = snapshot.find_with(wanted, None)?,
             Scope::Usual => report.deferred = left_out.iter().map(|job| job.name().to_owned()).collect(),
             _ => {}
         }

@@ -1,5 +1,6 @@
 //! The names of domains: finding one, listing all, and `_schema`.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
@@ -9,10 +10,13 @@ use super::snapshot::Snapshot;
 use super::tools::Tool;
 use super::{memory, side_by_side};
 use crate::action::Operation;
-use crate::provider::{View, lock};
+use crate::digest::budget::cut;
+use crate::provider::{Flow, Hints, View, lock};
 use crate::reconcile::{Check, Pairing};
-use crate::state::spelling::{quote, suggest};
-use crate::state::{Class, Domain, Error, Evidence, Json, Path, Reading, Record, Value, record};
+use crate::state::spelling::{nearest, quote, suggest};
+use crate::state::{
+    Class, Domain, Error, Evidence, Filter, Json, JsonMap, Path, Reading, Record, Truth, Value, record,
+};
 
 pub(super) const SCHEMA: &str = "_schema";
 /// Qualifies the joined domains.
@@ -117,6 +121,39 @@ impl Snapshot<'_> {
             Error::of(Class::NotFound, format_args!("unknown domain {}; {advice}", quote(name)))
                 .with_next(list_domains())
         })
+    }
+
+    /// Small models often give a record's name as the domain. Runs no command and asks no server to find that out.
+    pub fn as_record(&self, name: &str, error: Error) -> Error {
+        let find = |(domain, entry): &(String, Entry<'_>)| {
+            let key = entry.domain.key.first().map_or("name", Path::as_str);
+            let filter = Filter::parse(&JsonMap::from_iter([(key.to_owned(), name.into())])).ok()?;
+            let (hints, mut found) = (Hints { filter: Some(&filter), ..Hints::default() }, None);
+            let mut keep = |record: Cow<'_, Record>| {
+                found = (filter.matches(&record) == Truth::Yes).then(|| cut(&record.to_json(), 200));
+                if found.is_some() { Flow::Enough } else { Flow::More }
+            };
+            self.scan(entry, hints, &mut keep).ok()?;
+            let cause =
+                format!("unknown domain {}; that is a record of {}: {}", quote(name), quote(domain), found?);
+            Some(
+                Error::of(Class::NotFound, cause)
+                    .with_next(Tool::Query.call(json!({"domain": domain, "filter": filter.to_json()}))),
+            )
+        };
+        if error.class != Class::NotFound || self.is_operation(name) {
+            return error;
+        }
+        let mut entries = self.catalogue().entries;
+        if nearest(name, entries.iter().map(|(name, _)| name.as_str())).is_some() {
+            return error;
+        }
+        entries.retain(|(_, entry)| {
+            matches!(entry.origin, Origin::Source(..))
+                && !entry.domain.is_costly()
+                && !entry.domain.open_ended
+        });
+        entries.iter().take(20).find_map(find).unwrap_or(error)
     }
 
     /// The joins, and the journal's domains.

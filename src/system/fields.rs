@@ -4,11 +4,13 @@ use std::borrow::Cow;
 
 use indexmap::IndexSet;
 
-use super::catalogue::Entry;
+use super::catalogue::{Entry, Origin};
 use super::snapshot::Snapshot;
+use super::tools::Tool;
 use crate::provider::{Flow, Hints, Scanned};
+use crate::state::filter::OPERATORS;
 use crate::state::near::Near;
-use crate::state::spelling::{quote, suggest};
+use crate::state::spelling::{nearest, quote, suggest};
 use crate::state::{Error, Filter, Json, Path, Record, Value};
 
 /// Records that are searched for near spellings. Weighing a million would cost more than the hint is worth.
@@ -26,7 +28,7 @@ pub(super) fn scan<'p>(
     let mut unseen: Vec<&Path> = required.into_iter().collect();
     if let Some(fields) = &entry.domain.fields {
         if let Some(path) = unseen.iter().find(|path| !fields.iter().any(|field| path.starts_at(field))) {
-            return Err(unknown_field(path, &entry.domain.name, fields));
+            return Err(lacking(path, entry, fields));
         }
         unseen.retain(|path| !fields.iter().any(|field| field == path.as_str()));
     }
@@ -37,7 +39,7 @@ pub(super) fn scan<'p>(
     if let Some((path, columns)) =
         unseen.iter().find_map(|path| Some((path, scanned.evidence.columns_without(path)?)))
     {
-        return Err(unknown_field(path, &entry.domain.name, columns));
+        return Err(lacking(path, entry, columns));
     }
     if unseen.is_empty() {
         return Ok(scanned);
@@ -51,8 +53,17 @@ pub(super) fn scan<'p>(
         Flow::More
     })?;
     match unseen.first() {
-        Some(path) if all.count != Some(0) => Err(unknown_field(path, &entry.domain.name, &names)),
+        Some(path) if all.count != Some(0) => Err(lacking(path, entry, &names)),
         _ => Ok(scanned),
+    }
+}
+
+/// With no near spelling to offer, it leads to the records themselves.
+fn lacking<'a>(path: &Path, entry: &Entry<'_>, names: impl IntoIterator<Item = &'a String> + Clone) -> Error {
+    let error = unknown_field(path, &entry.domain.name, names.clone());
+    match (nearest(path.as_str(), names.into_iter().map(String::as_str)), entry.origin) {
+        (Some(_), _) | (_, Origin::Operation(..)) => error,
+        _ => error.with_next(Tool::Query.call(serde_json::json!({"domain": entry.domain.name}))),
     }
 }
 
@@ -62,6 +73,11 @@ pub(super) fn unknown_field<'a>(
     names: impl IntoIterator<Item = &'a String>,
 ) -> Error {
     let advice = suggest(path.as_str(), names.into_iter().map(String::as_str));
+    if OPERATORS.contains(&path.as_str()) {
+        return Error::bad_input(format!(
+            r#"{path} goes inside a field, as in {{"FIELD":{{"{path}":…}}}}; {advice}"#
+        ));
+    }
     Error::bad_input(format!("unknown field {} in domain {}; {advice}", quote(path.as_str()), quote(domain)))
 }
 

@@ -4,7 +4,7 @@ use super::fields::{self, Miss};
 use super::snapshot::Snapshot;
 use crate::provider::{Flow, Hints};
 use crate::state::claim::{Claim, Failure, Tally, Verdict};
-use crate::state::{Error, Evidence, Path, Record};
+use crate::state::{Error, Evidence, Json, Path, Record};
 
 pub(super) struct Judgement {
     pub verdict: Verdict,
@@ -19,13 +19,17 @@ pub(super) struct Judgement {
     pub doubt: Option<String>,
     pub evidence: Option<Evidence>,
     pub miss: Miss,
+    /// A call that works, after a mistake in the claim.
+    pub next: Option<Json>,
 }
 
 impl Judgement {
     /// Keeps at most `keep` failures.
     pub fn of(snapshot: &Snapshot<'_>, claim: &Claim, keep: usize) -> Self {
-        Self::try_of(snapshot, claim, keep)
-            .unwrap_or_else(|error| Self::bare(Verdict::Unknown, Some(error.to_string())))
+        Self::try_of(snapshot, claim, keep).unwrap_or_else(|error| Self {
+            next: error.to_json().get("next").cloned(),
+            ..Self::bare(Verdict::Unknown, Some(error.to_string()))
+        })
     }
 
     /// One that rests on no records.
@@ -41,6 +45,7 @@ impl Judgement {
             doubt: None,
             evidence: None,
             miss: Miss::default(),
+            next: None,
         }
     }
 
@@ -67,6 +72,7 @@ impl Judgement {
             doubt: tally.doubt.or_else(|| scanned.evidence.gap.clone()),
             evidence: Some(scanned.evidence),
             miss: Miss { hint: tally.hint, ..Miss::default() },
+            next: None,
         })
     }
 

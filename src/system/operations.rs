@@ -38,7 +38,7 @@ impl Snapshot<'_> {
 
     /// The domain that a call or a claim names, with its `args`.
     pub fn find_with<'s>(&'s self, name: &str, args: Option<&'s Json>) -> Result<Entry<'s>, Error> {
-        let entry = self.find(name)?;
+        let entry = self.find(name).map_err(|error| self.as_record(name, error))?;
         match (entry.origin, args.filter(|args| **args != json!({}))) {
             (Origin::Operation(operation, _), args) => {
                 Ok(Entry { origin: Origin::Operation(operation, args), ..entry })

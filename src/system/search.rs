@@ -10,7 +10,7 @@ use crate::provider::{Flow, Hints};
 use crate::search::{Effort, Place, Shortfall, words};
 use crate::state::spelling::{quote, suggest};
 use crate::state::text::clip;
-use crate::state::{Cancel, Deadline, Error, Json, Location};
+use crate::state::{Cancel, Deadline, Error, Json};
 
 const SNIPPET: usize = 200;
 
@@ -184,12 +184,10 @@ fn schema_hits(
 /// A search runs no command and asks no server, so of such a domain it knows only the fields that are declared.
 fn fields(snapshot: &Snapshot<'_>, entry: &catalogue::Entry<'_>) -> Vec<String> {
     let domain = entry.domain;
-    let is_costly =
-        domain.on_demand || matches!(domain.location, Some(Location::Program(_) | Location::Address(_)));
     let mut names = indexmap::IndexSet::<String>::from_iter(
         domain.fields.iter().flatten().chain(&domain.mapped).cloned(),
     );
-    if names.is_empty() && !is_costly {
+    if names.is_empty() && !domain.is_costly() {
         let mut left = 50;
         _ = snapshot.scan(entry, Hints::default(), &mut |record| {
             names.extend(record.iter().map(|(name, _)| name.to_owned()));

@@ -43,7 +43,7 @@ const VERIFY: [Parameter; 9] = [
     Parameter("count", Type::Count, "How many must match (default: at least one). 0 claims absence"),
     Parameter("live", Type::Flag, "Accept only direct observation, not a file or table"),
     Parameter("claims", Type::Claims, "Several {domain,filter,expect,count} at once"),
-    Parameter("wait", Type::Seconds, "Retry until it holds, up to this many seconds (max 300)"),
+    Parameter("wait", Type::Seconds, "Only after a change: seconds to retry until it holds"),
     Parameter("stable", Type::Seconds, "Seconds it must keep holding"),
 ];
 

@@ -187,6 +187,7 @@ fn offer(reply: &mut Json, next: Json) {
 fn single_reply(judgement: &Judgement, claim: &Claim, budget: Budget) -> Json {
     let reply = |detail: Detail| {
         let mut reply = result(judgement, detail);
+        judgement.next.iter().for_each(|next| offer(&mut reply, next.clone()));
         let shown = reply["mismatches"].as_array().map_or(0, Vec::len) as u64;
         if judgement.failed > shown || (detail.records == 0 && judgement.matched > 0) {
             let mut query = json!({"domain": claim.domain});

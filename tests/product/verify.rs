@@ -104,3 +104,19 @@ fn a_report_s_claims_that_hold_show_only_what_they_name() {
     let reply = server.call("verify", json!({"claims": [{"domain": "d", "expect": {"up": true}}]}));
     assert_eq!(reply["results"][0]["actual"], json!([{"name": "a", "up": true}]));
 }
+
+#[test]
+fn the_mistakes_of_a_small_model_each_lead_to_a_call_that_works() {
+    let scratch = Scratch::new();
+    let mut server = scratch.serve(&["--microstack", DEMO]);
+    let worker = json!({"domain": "services", "filter": {"name": "worker"}});
+    for tool in ["query", "reconcile"] {
+        let error = server.error(tool, json!({"domain": "worker"}));
+        assert_has(&error["message"], &["that is a record of `services`", "2.3.0"]);
+        assert_eq!(error["next"]["arguments"], worker);
+    }
+    assert_eq!(server.call("verify", json!({"domain": "worker", "count": 1}))["next"]["arguments"], worker);
+    let error = server.error("query", json!({"domain": "services", "filter": {"$ne": "down"}}));
+    assert_has(&error["message"], &["$ne goes inside a field", "name, declared"]);
+    assert_eq!(error["next"]["arguments"], json!({"domain": "services"}));
+}
