@@ -42,6 +42,8 @@ mod search;
 mod setup;
 mod state;
 mod system;
+#[cfg(feature = "http")]
+mod web;
 
 #[doc(hidden)]
 pub use cli::main as __main;

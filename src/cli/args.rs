@@ -50,10 +50,10 @@ pub(super) struct SourceFlags {
     /// How long one source may take [default: 10]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
-    /// A SQLite file for facts, decisions, todos and changes; made if absent
+    /// For facts, decisions, todos and changes: a SQLite file, made if absent, or a postgres:// URL
     #[arg(long, value_name = "FILE")]
     journal: Option<PathBuf>,
-    /// Who writes in the journal [default: the client, or the user]
+    /// Who writes in the journal; a name also offers state_debate [default: the client, or the user]
     #[arg(long, value_name = "NAME")]
     actor: Option<String>,
     /// Add no journal entries to replies unasked
@@ -78,6 +78,15 @@ pub(super) enum Command {
     Journal(Box<JournalCommand>),
     #[command(flatten)]
     Knowledge(Box<KnowledgeCommand>),
+    /// Serve MCP, the web page and metrics over HTTP
+    #[cfg(feature = "http")]
+    Serve {
+        /// Such as 127.0.0.1:7410
+        #[arg(long, value_name = "ADDRESS:PORT")]
+        http: String,
+        #[command(flatten)]
+        sources: SourceFlags,
+    },
     /// Print drift as it appears and clears
     Watch(watch::Arguments),
     /// Take out what `install` put in
@@ -105,6 +114,8 @@ impl Cli {
             Some(Command::Tool(tool)) => Some(tool.sources()),
             Some(Command::Journal(command)) => Some(command.sources()),
             Some(Command::Knowledge(command)) => Some(command.sources()),
+            #[cfg(feature = "http")]
+            Some(Command::Serve { sources, .. }) => Some(sources),
             Some(Command::Doctor(sources)) => Some(sources),
             Some(Command::Watch(watch)) => Some(&watch.sources),
             Some(Command::Install(install)) => Some(&install.sources),

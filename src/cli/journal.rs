@@ -1,4 +1,4 @@
-//! The journal for people: `record`, `todo`, `why`, `run` and `journal`.
+//! The journal for people: `record`, `todo`, `why`, `debate`, `adjudicate`, `run` and `journal`.
 
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
@@ -24,6 +24,17 @@ pub(super) enum JournalCommand {
     Todo(SourceFlags),
     /// Show the chain of reasons behind an entry
     Why(Named),
+    /// Show a proposal and its debate
+    Debate(Named),
+    /// End an unresolved debate; needs a terminal
+    Adjudicate {
+        /// The proposal
+        id: String,
+        #[arg(value_parser = ["consensus", "rejected"])]
+        outcome: String,
+        #[command(flatten)]
+        sources: SourceFlags,
+    },
     /// Run a command that the instance file pins, and record the result
     Run(Named),
     /// Export, import or purge the journal
@@ -115,8 +126,12 @@ impl JournalCommand {
     pub fn sources(&self) -> &SourceFlags {
         match self {
             Self::Record(record) => &record.sources,
-            Self::Why(named) | Self::Run(named) | Self::Journal(Transfer::Purge(named)) => &named.sources,
+            Self::Why(named)
+            | Self::Debate(named)
+            | Self::Run(named)
+            | Self::Journal(Transfer::Purge(named)) => &named.sources,
             Self::Todo(sources)
+            | Self::Adjudicate { sources, .. }
             | Self::Journal(Transfer::Export(sources) | Transfer::Import { sources, .. }) => sources,
         }
     }
@@ -156,6 +171,12 @@ pub(super) fn run(command: &JournalCommand, system: &System, json: bool) -> Resu
         JournalCommand::Record(record) => (call(Tool::Record, record.arguments()?)?, recorded),
         JournalCommand::Todo(_) => (spin("checking", || system.todo_tree())?.into(), tree),
         JournalCommand::Why(entry) => (spin("checking", || system.why(&entry.name))?.into(), tree),
+        JournalCommand::Debate(entry) => (spin("checking", || system.transcript(&entry.name))?, transcript),
+        JournalCommand::Adjudicate { id, outcome, .. } => {
+            super::terminal::need_person("adjudicate")?;
+            let reply = system.adjudicate(id, outcome == "consensus", &memory.author(None))?;
+            (reply, |reply| format!("{} is now {}.", cell(&reply["id"]), cell(&reply["state"])))
+        }
         JournalCommand::Run(run) => {
             let (code, doubt) = system.run_pinned(&run.name)?;
             doubt.iter().for_each(|doubt| {
@@ -198,6 +219,28 @@ fn recorded(reply: &Json) -> String {
         reply.get("verdict").map(|verdict| format!(", check {}", print::word(verdict))).unwrap_or_default();
     let reason = reply.get("reason").map(|reason| format!(": {}", cell(reason))).unwrap_or_default();
     format!("{} (version {}{verdict}{reason})", cell(&reply["id"]), reply["version"])
+}
+
+fn transcript(debate: &Json) -> String {
+    let row = |one: &Json, step: &str| {
+        let check = one
+            .get("check")
+            .filter(|check| !check.is_null())
+            .map(|check| format!(" [{}: {}]", cell(check), cell(&one["verdict"])));
+        let open = if one["open"] == true { " (open)" } else { "" };
+        let said = cell(one.get("text").unwrap_or(&one["successor"]));
+        vec![cell(&one["at"]), cell(&one["by"]), format!("{step}{open}"), said + &check.unwrap_or_default()]
+    };
+    let rows: Vec<_> = [row(debate, "propose")]
+        .into_iter()
+        .chain(items(&debate["moves"]).iter().map(|one| row(one, &cell(&one["move"]))))
+        .collect();
+    format!(
+        "{} is {}\n{}",
+        cell(&debate["id"]),
+        cell(&debate["state"]),
+        crate::digest::grid::aligned(&rows).join("\n")
+    )
 }
 
 fn tree(rows: &Json) -> String {

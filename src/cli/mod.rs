@@ -37,12 +37,18 @@ enum Status {
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     start_logging();
-    // Children have sessions of their own, so a signal to this program does not reach them.
-    _ = ctrlc::set_handler(|| {
-        Cancel::everything();
-        crate::provider::wait_for_children();
-        std::process::exit(130);
-    });
+    #[cfg(feature = "http")]
+    let ends_by_itself = matches!(cli.command, Some(Command::Serve { .. }));
+    #[cfg(not(feature = "http"))]
+    let ends_by_itself = false;
+    if !ends_by_itself {
+        // Children have sessions of their own, so a signal to this program does not reach them.
+        _ = ctrlc::set_handler(|| {
+            Cancel::everything();
+            crate::provider::wait_for_children();
+            std::process::exit(130);
+        });
+    }
     let status = run(&cli).unwrap_or_else(|error| {
         if cli.json {
             _ = emit(&text::json(&error.to_json()));
@@ -77,6 +83,21 @@ fn run(cli: &Cli) -> Result<Status, Error> {
         Command::Knowledge(command) => knowledge::run(command, &system()?, cli.json),
         #[cfg(feature = "documents")]
         Command::Pdf { path } => print(&crate::search::extract_pdf(path)),
+        // Like the server on stdio, it reads an instance file only when that is named.
+        #[cfg(feature = "http")]
+        Command::Serve { .. } if sources.is_empty() => {
+            Err(Error::bad_input("no source: give --config, --state, --sqlite, --git or --journal"))
+        }
+        #[cfg(feature = "http")]
+        Command::Serve { http, .. } => {
+            crate::web::serve(sources.build()?, sources.access()?, http, |url, link| {
+                eprintln!("Serving MCP at {url}/mcp, and the page at {url}/");
+                link.iter().for_each(|link| {
+                    eprintln!("To approve and adjudicate there, open this link, which works once: {link}")
+                });
+            })
+            .map(|()| Status::Good)
+        }
         Command::Watch(watch) => watch::run(watch, &system()?, cli.json),
         Command::Doctor(_) => doctor::run(&system()?, cli.json),
         Command::Init(init) => setup::init(init),

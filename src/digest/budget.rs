@@ -14,6 +14,9 @@ pub(crate) const VALUE_LENGTH: usize = 300;
 impl Budget {
     pub const AGENT: Self = Self::tokens(2000);
     pub const NOTES: Self = Self { tokens: 280, bytes: 1200 };
+    pub const OBJECTIONS: Self = Self { tokens: 120, bytes: 500 };
+    #[cfg(feature = "http")]
+    pub const PAGE: Self = Self { tokens: 50_000, bytes: 200_000 };
     pub const NONE: Self = Self { tokens: usize::MAX, bytes: usize::MAX };
 
     /// Clients cut longer texts, so the limit in bytes holds whatever is asked for.

@@ -17,6 +17,8 @@ use crate::state::Record;
 #[derive(Debug, Default)]
 pub(crate) struct Digest {
     pub title: String,
+    /// Those that await the reader's answer.
+    pub objections: Option<crate::state::Json>,
     /// What could not be read or checked, and why.
     pub unknown: Vec<String>,
     /// The verdict on drift, with its counts. Never left out.

@@ -84,6 +84,11 @@ impl Digest {
             shown.into_iter().map(|line| format!("{indent}{line}"))
         };
         let mut lines = Vec::from_iter((!self.title.is_empty()).then(|| quoted(&self.title)));
+        lines.extend(
+            self.objections
+                .iter()
+                .map(|all| format!("objections await you: {}", crate::state::text::json(all))),
+        );
         if !self.unknown.is_empty() {
             lines.push("unknown:".into());
             lines.extend(list(&self.unknown, self.unknown.len(), Part::Unknown, "state_reconcile"));

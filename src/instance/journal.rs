@@ -6,14 +6,32 @@ use super::domains::arguments;
 use super::file::{File, duration};
 use super::spec::Spec;
 use crate::journal::sqlite::SqliteStore;
+use crate::provider::template::Expander;
 use crate::state::{Class, Error};
 use crate::system::memory::{Memory, Run};
 
 pub(super) fn open(written: &Path, base: &Path) -> Result<Memory, Error> {
-    if written.to_string_lossy().contains("://") {
-        return Err(Error::of(Class::Unsupported, "the journal is a SQLite file; a URL is not supported"));
+    let text = written.to_string_lossy();
+    let expanded = Expander::default().expand(&text)?;
+    match expanded.split_once("://") {
+        #[cfg(feature = "postgres")]
+        Some(("postgres" | "postgresql", _)) => {
+            return Ok(Memory::new(
+                crate::journal::postgres::PostgresStore::new(&text, base)?,
+                Default::default(),
+            ));
+        }
+        Some(_) => {
+            let why = if cfg!(feature = "postgres") {
+                "a URL must begin with postgres://"
+            } else {
+                "this build lacks the `postgres` feature"
+            };
+            return Err(Error::of(Class::Unsupported, why));
+        }
+        None => {}
     }
-    let path = std::path::absolute(base.join(written))?;
+    let path = std::path::absolute(if expanded == text { base.join(written) } else { base.join(expanded) })?;
     Ok(Memory::new(SqliteStore::new(&path).map_err(|error| error.at(written.display()))?, path))
 }
 

@@ -3,6 +3,8 @@
 mod checks;
 mod domains;
 mod file;
+#[cfg(feature = "http")]
+pub(crate) mod http;
 mod journal;
 mod keys;
 mod knowledge;
@@ -86,10 +88,11 @@ impl Sources {
             .chain(self.journal.iter().map(|path| ("journal", path)))
             .chain(self.wholes().map(|(whole, path)| (whole.name(), path)))
         {
-            flags.extend([
-                format!("--{name}").into(),
-                std::path::absolute(path)?.components().collect::<PathBuf>().into(),
-            ]);
+            let is_path = name != "journal"
+                || !(path.to_string_lossy().contains("://") || path.to_string_lossy().starts_with("${"));
+            let value =
+                if is_path { std::path::absolute(path)?.components().collect() } else { path.clone() };
+            flags.extend([format!("--{name}").into(), value.into()]);
         }
         flags.extend(
             self.timeout.iter().flat_map(|time| ["--timeout".into(), time.as_secs_f64().to_string().into()]),

@@ -26,7 +26,7 @@ pub(super) struct Spec {
     pub git: Option<Spanned<Several>>,
     /// Count uncommitted work as drift.
     pub reconcile_git: Option<Spanned<bool>>,
-    /// A SQLite file for facts, decisions, todos and changes. It is made if it is absent.
+    /// A SQLite file or a postgres:// URL, for facts, decisions, todos and changes. `${VAR}` expands.
     pub journal: Option<Name>,
     /// How long the journal keeps `changes`. The default is "90d".
     pub keep: Option<Spanned<Time>>,
@@ -42,6 +42,9 @@ pub(super) struct Spec {
     pub mcp: IndexMap<Name, McpSpec>,
     /// Commands that `state_act` may run.
     pub action: IndexMap<Name, ActionSpec>,
+    /// Who may call `serve`.
+    #[cfg_attr(not(feature = "http"), expect(dead_code))]
+    pub http: HttpSpec,
     /// Named lists of records, each from one source.
     pub domain: IndexMap<Name, DomainSpec>,
     /// Pairs of domains that should agree.
@@ -312,4 +315,18 @@ pub(super) struct DigestSpec {
     pub last: bool,
     /// Leave the domain out.
     pub skip: bool,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[cfg_attr(not(feature = "http"), expect(dead_code))]
+pub(super) struct HttpSpec {
+    /// A bearer token for each agent, under its name as an actor. `${VAR}` expands.
+    pub tokens: IndexMap<String, String>,
+    /// The person's token, which alone approves and adjudicates. `${VAR}` expands.
+    pub admin_token: Option<String>,
+    /// The names under which the server is reached, besides its address and localhost.
+    pub hosts: Vec<String>,
+    /// Requests a second for each token. The default is 200.
+    pub rate: Option<std::num::NonZeroU32>,
 }

@@ -8,6 +8,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::Event;
+use super::debate::{Debate, State, Turn};
 use crate::state::{Error, Json, text, time};
 
 /// An enum whose values have names in the journal and in arguments.
@@ -41,7 +42,7 @@ macro_rules! named {
 }
 pub(super) use named;
 
-named!(EntryKind { Fact = "fact", Decision = "decision", Todo = "todo", Handoff = "handoff", Note = "note" });
+named!(EntryKind { Fact = "fact", Decision = "decision", Todo = "todo", Handoff = "handoff", Note = "note", Proposal = "proposal" });
 named!(Status { Open = "open", Done = "done", Retired = "retired" });
 named!(Level { Project = "project", Domain = "domain", Module = "module", Snippet = "snippet" });
 named!(Verb {
@@ -83,6 +84,8 @@ pub(crate) struct Entry {
     pub period: Option<u64>,
     /// Where a todo's check failed when it was written. Its holding there shows the work to be done.
     pub failed_at: Option<String>,
+    /// Of a proposal.
+    pub debate: Option<Debate>,
 }
 
 /// Words that must stand in a file of a library.
@@ -115,6 +118,26 @@ impl Entry {
     pub(super) fn changed(mut self, event: &Event) -> Result<Self, Error> {
         self.version += 1;
         Self::with(self.to_json(), event)
+    }
+
+    pub(super) fn moved(self, event: &Event) -> Result<Self, Error> {
+        let step = event.data["move"].as_str().unwrap_or_default().parse()?;
+        let turn = Turn {
+            author: &self.by,
+            by: &event.by,
+            at: time::parse(&event.at).ok_or_else(|| Error::new("a move has no time"))?,
+        };
+        let debate = self
+            .debate
+            .clone()
+            .ok_or_else(|| Error::new("a move is on no proposal"))?
+            .after(step, turn, event.seq);
+        let status = match debate.state {
+            State::Consensus => Status::Done,
+            State::Rejected | State::Superseded => Status::Retired,
+            _ => Status::Open,
+        };
+        Ok(Self { debate: Some(debate), status, version: self.version + 1, ..self })
     }
 
     fn with(mut fields: Json, event: &Event) -> Result<Self, Error> {

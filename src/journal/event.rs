@@ -26,6 +26,8 @@ super::entry::named! {
         /// A record or a drift item differs from its last reading.
         Change = "change",
         Run = "run",
+        /// A move in the debate of a proposal.
+        Move = "move",
         /// A step of a plan to make a write.
         Plan = "plan",
         // Of each of the rest, only the newest per subject is kept.
@@ -43,7 +45,7 @@ super::entry::named! {
 impl EventType {
     /// Those that say what happened, and not only where things stand.
     pub const HISTORY: &[Self] =
-        &[Self::Created, Self::Changed, Self::Purged, Self::Change, Self::Run, Self::Plan];
+        &[Self::Created, Self::Changed, Self::Purged, Self::Change, Self::Run, Self::Move, Self::Plan];
 }
 
 impl Event {

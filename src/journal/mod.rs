@@ -1,8 +1,12 @@
 //! The journal: a log of events, and the entries that follow from it. It only stores; `system` checks.
 
+mod clause;
+pub(crate) mod debate;
 mod entry;
 mod event;
 pub(crate) mod plan;
+#[cfg(feature = "postgres")]
+pub(crate) mod postgres;
 pub(crate) mod sqlite;
 #[cfg(test)]
 mod tests;
@@ -14,6 +18,9 @@ pub(crate) use event::{Event, EventType};
 use crate::state::spelling::quote;
 use crate::state::{Class, Error, Json};
 
+/// Waits until any process has written history since it was last called, or at most so long.
+pub(crate) type Listener = Box<dyn FnMut(std::time::Duration) + Send>;
+
 /// Where a journal is kept.
 pub(crate) trait Store: Send + Sync {
     fn begin(&self, access: Access) -> Result<Box<dyn Transaction>, Error>;
@@ -23,6 +30,8 @@ pub(crate) trait Store: Send + Sync {
 
     /// Leaves no copy of what was deleted or overwritten.
     fn scrub(&self) -> Result<(), Error>;
+
+    fn listener(&self) -> Listener;
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -149,6 +158,7 @@ impl dyn Transaction + '_ {
         let entry = match event.kind {
             EventType::Created => Entry::created(&event)?,
             EventType::Changed => self.entry(&event.subject)?.changed(&event)?,
+            EventType::Move => self.entry(&event.subject)?.moved(&event)?,
             _ => return Ok(None),
         };
         self.put_entry(&entry).map(|()| Some(entry))

@@ -17,9 +17,9 @@ fn contents(store: &dyn Store) -> (Vec<Entry>, Vec<Event>, Vec<Entry>) {
     (entries.unwrap(), events.unwrap(), journal.search(&["red".into(), "purged".into()], 100).unwrap())
 }
 
-/// A call of `state_record`, which may well be refused, or else an id to purge.
+/// A call of `state_record`, or of `state_debate` `by` one of three actors, which may well be refused, or else an id to purge.
 fn step() -> impl Strategy<Value = Json> {
-    let (id, verb) = ("[fdtn][1-4]", "supersedes|child_of|blocks|justifies");
+    let (id, verb) = ("[fdtnp][1-4]", "supersedes|child_of|blocks|justifies");
     prop_oneof![
         4 => ("fact|decision|todo|note", "(red|blue|é) [ab]").prop_map(|(kind, text)| json!({"kind": kind, "text": text})),
         1 => ("fact|todo", verb, id).prop_map(|(kind, verb, id)| json!({"kind": kind, "text": "red c", "links": {verb: [id]}, "ttl": "1h"})),
@@ -27,6 +27,9 @@ fn step() -> impl Strategy<Value = Json> {
         2 => (id, "open|done|retired").prop_map(|(id, status)| json!({"id": id, "status": status})),
         2 => id.prop_map(|id| json!({"id": id, "edit": {"find": "red", "replace": "green"}})),
         1 => id.prop_map(Json::from),
+        1 => Just(json!({"by": 0, "move": "propose", "text": "red d"})),
+        5 => (0..3, "object|respond|note|condition|accept|withdraw|escalate", "p[1-3]")
+            .prop_map(|(by, step, id)| json!({"by": by, "move": step, "id": id, "text": "red e"})),
     ]
 }
 
@@ -34,12 +37,16 @@ proptest! {
     #![proptest_config(proptest::test_runner::Config { cases: 25, ..seeded() })]
 
     #[test]
-    fn replaying_the_events_and_importing_an_export_both_give_the_same_state(steps in prop::collection::vec(step(), 1..30)) {
+    fn replaying_the_events_and_importing_an_export_both_give_the_same_state(steps in prop::collection::vec(step(), 1..50)) {
         let dir = tempfile::tempdir().unwrap();
-        let system = Sources { journal: Some(dir.path().join("a.db")), ..Sources::default() }.build().unwrap();
+        let actors = ["a", "b", "c"].map(|name| Sources { journal: Some(dir.path().join("a.db")), actor: Some(name.into()), ..Sources::default() }.build().unwrap());
+        let system = &actors[0];
+        system.call("state_debate", json!({"move": "propose", "text": "red first"})).unwrap();
         let store = system.memory().unwrap().store.as_ref();
-        for step in steps {
-            let done = step.as_str().map_or_else(|| system.call("state_record", step.clone()).map(drop), |id| transfer::purge(store, id, "t"));
+        for mut step in steps {
+            let by = step.as_object_mut().and_then(|step| step.remove("by")?.as_u64());
+            let (system, tool) = by.map_or((system, "state_record"), |by| (&actors[by as usize], "state_debate"));
+            let done = step.as_str().map_or_else(|| system.call(tool, step.clone()).map(drop), |id| transfer::purge(store, id, "t"));
             prop_assert!(done.is_ok() || !matches!(done.unwrap_err().class, crate::state::Class::Upstream | crate::state::Class::Internal));
         }
         system.call("state_onboard", json!({})).unwrap();

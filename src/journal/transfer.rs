@@ -66,7 +66,7 @@ pub(crate) fn purge(store: &dyn Store, id: &str, by: &str) -> Result<(), Error> 
     let copies = journal.linking(Verb::ChildOf, id)?.into_iter().filter(|child| child.period.is_some());
     for mut entry in [journal.entry(id)?].into_iter().chain(copies) {
         let own = Events {
-            types: &[EventType::Created, EventType::Changed],
+            types: &[EventType::Created, EventType::Changed, EventType::Move],
             subject: Some(&entry.id),
             ..Events::default()
         };

@@ -1,24 +1,27 @@
 //! MCP requests as calls to the system.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, CustomRequest, CustomResult,
     DiscoverResult, ErrorCode, Implementation, InitializeRequestParams, InitializeResult,
-    ListResourcesResult, ListToolsResult, MetaObject, PaginatedRequestParams, ProgressNotificationParam,
-    ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, ResourceContents,
-    ServerCapabilities, ServerConfig, ToolAnnotations,
+    ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, MetaObject, PaginatedRequestParams,
+    ProgressNotificationParam, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
+    ResourceContents, ResourceTemplate, ServerCapabilities, ServerConfig, SubscribeRequestParams,
+    SubscriptionFilter, ToolAnnotations, UnsubscribeRequestParams,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::{RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::json;
 use tokio::sync::{RwLock, mpsc};
 
 use super::CancelOnDrop;
 use super::approval::{Answer, Approvals};
+use super::changes::Changes;
+use super::resources::{Subscriptions, refusal};
 use crate::digest::Budget;
-use crate::state::spelling::{quote, suggest};
+use crate::state::spelling::quote;
 use crate::state::{Cancel, Class, Error, Json, JsonMap, text};
 use crate::system::memory::Session;
 use crate::system::resources::Resource;
@@ -32,14 +35,19 @@ const INSTRUCTIONS: &str = "Verified, current state of this system. Call state_o
 pub(super) type Context = RequestContext<RoleServer>;
 
 #[derive(Clone)]
-pub(super) struct Handler {
+pub(crate) struct Handler {
     system: Arc<System>,
     session: Arc<Session>,
     /// Fair, so a write waits for the calls before it and holds back those after it.
     order: Arc<RwLock<()>>,
     /// A handshake has agreed on a revision whose results are plain.
     is_plain: Arc<AtomicBool>,
-    approvals: Arc<Approvals>,
+    /// Not over HTTP, where the answer would come with an agent's token.
+    approvals: Option<Arc<Approvals>>,
+    changes: Arc<Changes>,
+    subscriptions: Arc<Subscriptions>,
+    /// Each call holds it, so that a shutdown can tell when they have ended.
+    busy: Weak<()>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -54,7 +62,7 @@ impl Manner {
     fn of(tool: Tool, arguments: &JsonMap) -> Self {
         let is_given = |name: &&str| arguments.get(*name).is_some_and(|seconds| !seconds.is_null());
         match tool {
-            Tool::Record | Tool::Act => Self::Writes,
+            Tool::Record | Tool::Debate | Tool::Act => Self::Writes,
             _ if ["wait", "stable"].iter().any(is_given) => Self::Waits,
             _ => Self::Reads,
         }
@@ -67,18 +75,25 @@ enum Event {
 }
 
 impl Handler {
-    pub fn new(system: Arc<System>) -> Self {
+    pub(super) fn for_stdio(system: Arc<System>) -> Self {
         Self {
-            system,
-            session: Arc::default(),
-            order: Arc::default(),
-            is_plain: Arc::default(),
-            approvals: Arc::default(),
+            approvals: Some(Arc::default()),
+            ..Self::new(system.clone(), Arc::default(), Changes::new(system), Weak::new())
         }
     }
 
+    /// For one connection. It asks for no approval.
+    pub fn new(system: Arc<System>, session: Arc<Session>, changes: Arc<Changes>, busy: Weak<()>) -> Self {
+        let (order, is_plain, subscriptions) = Default::default();
+        Self { system, session, order, is_plain, approvals: None, changes, subscriptions, busy }
+    }
+
     /// Takes a call out of `message` if it only reads, can start now, and needs nothing of rmcp. It gives the result.
-    pub fn plain_call(&self, message: &mut Json, cancel: Cancel) -> Option<impl FnOnce() -> Json + use<'_>> {
+    pub(super) fn plain_call(
+        &self,
+        message: &mut Json,
+        cancel: Cancel,
+    ) -> Option<impl FnOnce() -> Json + use<'_>> {
         let params = &message["params"];
         let is_own_meta =
             |meta: &JsonMap| !meta.keys().any(|key| key.starts_with("io.modelcontextprotocol/"));
@@ -128,13 +143,13 @@ impl Handler {
         let result = self
             .run(context, manner, move |system, call| Ok(system.run(tool, arguments.into(), call)?.text()))
             .await;
-        let text = match (result, again) {
-            (Err(error), Some((plan, arguments))) if error.class == Class::Unapproved => {
+        let text = match (result, again.zip(self.approvals.as_ref())) {
+            (Err(error), Some(((plan, arguments), approvals))) if error.class == Class::Unapproved => {
                 let id = plan.clone();
                 let question = self
                     .run(context, Manner::Reads, move |system, _| Ok(system.waiting_plan(&id)?.question()))
                     .await?;
-                let approves = match self.approvals.ask(&plan, question, &request, context).await? {
+                let approves = match approvals.ask(&plan, question, &request, context).await? {
                     Answer::Given(approves) => approves,
                     Answer::Pending(question) => return Ok(question.into()),
                     Answer::None => return Err(error),
@@ -168,6 +183,7 @@ impl Handler {
         if context.ct.is_cancelled() {
             return Err(Error::of(Class::Internal, "cancelled"));
         }
+        let _busy = self.busy.upgrade();
         let guard = CancelOnDrop(Cancel::default());
         let (system, cancel) = (self.system.clone(), guard.0.clone());
         let (sender, mut events) = mpsc::unbounded_channel();
@@ -218,9 +234,15 @@ fn describe(tool: Tool, offer: &Offer) -> rmcp::model::Tool {
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_resources().build())
-            .with_server_info(Implementation::new("state-rag-mcp", env!("CARGO_PKG_VERSION")))
-            .with_instructions(INSTRUCTIONS)
+        ServerConfig::new(
+            ServerCapabilities::builder()
+                .enable_tools()
+                .enable_resources()
+                .enable_resources_subscribe()
+                .build(),
+        )
+        .with_server_info(Implementation::new("state-rag-mcp", env!("CARGO_PKG_VERSION")))
+        .with_instructions(INSTRUCTIONS)
     }
 
     async fn initialize(
@@ -297,21 +319,50 @@ impl ServerHandler for Handler {
         request: ReadResourceRequestParams,
         context: Context,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        let Some(resource) = Resource::ALL.into_iter().find(|resource| resource.uri() == request.uri) else {
-            let advice = suggest(&request.uri, Resource::ALL.map(Resource::uri).iter().map(String::as_str));
-            return Err(ErrorData::resource_not_found(
-                format!("unknown resource {}; {advice}", quote(&request.uri)),
-                None,
-            ));
-        };
+        let resource = Resource::named(&request.uri).map_err(refusal)?;
+        let media_type = resource.media_type();
         let read = self
             .run(&context, Manner::Reads, move |system, call| {
-                Ok(system.read_resource(resource, call)?.text())
+                Ok(system.read_resource(&resource, call)?.text())
             })
             .await;
-        let text = read.map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
-        let contents = ResourceContents::text(text, request.uri).with_mime_type(resource.media_type());
+        let contents = ResourceContents::text(read.map_err(refusal)?, request.uri).with_mime_type(media_type);
         Ok(ReadResourceResult::new(vec![contents]).into())
+    }
+
+    async fn list_resource_templates(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: Context,
+    ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        let entry = Resource::Entry("{id}".into());
+        let template = ResourceTemplate::new(entry.uri(), entry.about().0)
+            .with_description(entry.about().1)
+            .with_mime_type(entry.media_type());
+        Ok(ListResourceTemplatesResult::with_all_items(Vec::from_iter(
+            self.system.has_journal().then_some(template),
+        )))
+    }
+
+    async fn subscribe(&self, request: SubscribeRequestParams, context: Context) -> Result<(), ErrorData> {
+        self.subscriptions.add(&self.changes, request.uri, context.peer).await.map_err(refusal)
+    }
+
+    async fn unsubscribe(&self, request: UnsubscribeRequestParams, _: Context) -> Result<(), ErrorData> {
+        self.subscriptions.remove(&request.uri);
+        Ok(())
+    }
+
+    fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        let mut accepted = SubscriptionFilter::default();
+        let known =
+            |uris: &Vec<String>| uris.iter().filter(|uri| Resource::named(uri).is_ok()).cloned().collect();
+        accepted.resource_subscriptions = requested.resource_subscriptions.as_ref().map(known);
+        Some(accepted)
+    }
+
+    async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
+        super::resources::listen(&self.changes, context).await.map_err(refusal)
     }
 
     /// rmcp also sends a known method here when its parameters do not parse.

@@ -107,6 +107,9 @@ fn admit(
     };
     let own = ledger.open(id, bytes, batch);
     message["id"] = own.into();
+    if method == "subscriptions/listen" {
+        ledger.let_last(own);
+    }
     if let Some(params) = message["params"].as_object_mut() {
         mend(&method, params);
     }

@@ -38,6 +38,8 @@ struct Request {
     id: Json,
     bytes: usize,
     batch: Option<i64>,
+    /// A subscription, which has no end of its own.
+    lasts: bool,
     /// Only of a call that rmcp does not see, and so cannot cancel.
     _work: Option<CancelOnDrop>,
 }
@@ -61,10 +63,14 @@ impl Ledger {
     /// If `own` is the only open request and in no batch, gives what is cancelled when it closes.
     pub fn alone(&self, own: i64) -> Option<Cancel> {
         let (mut books, cancel) = (lock(&self.books), Cancel::default());
-        let is_alone = books.open.len() == 1;
+        let is_alone = books.open.values().filter(|request| !request.lasts).take(2).count() == 1;
         books.open.get_mut(&own).filter(|request| is_alone && request.batch.is_none())?._work =
             Some(CancelOnDrop(cancel.clone()));
         Some(cancel)
+    }
+
+    pub fn let_last(&self, own: i64) {
+        lock(&self.books).open.get_mut(&own).into_iter().for_each(|request| request.lasts = true);
     }
 
     /// Drops every open request unanswered.
@@ -78,7 +84,7 @@ impl Ledger {
         books.last_id += 1;
         let (own, bytes) = (books.last_id, bytes + OVERHEAD);
         books.open_bytes += bytes;
-        books.open.insert(own, Request { id, bytes, batch, _work: None });
+        books.open.insert(own, Request { id, bytes, batch, lasts: false, _work: None });
         if let Some(batch) = batch.and_then(|batch| books.batches.get_mut(&batch)) {
             batch.open += 1;
         }
@@ -165,7 +171,12 @@ impl Ledger {
     /// For the end of the input. What we ask the client from now on goes to `fail`, since it cannot answer.
     pub fn wait_until_settled(&self, mut fail: impl FnMut(Json)) {
         loop {
-            let asked = self.wait_while(|books| !books.open.is_empty() && books.asked.is_empty()).asked.pop();
+            let asked = self
+                .wait_while(|books| {
+                    books.open.values().any(|request| !request.lasts) && books.asked.is_empty()
+                })
+                .asked
+                .pop();
             let Some(id) = asked else { return };
             fail(
                 serde_json::json!({"jsonrpc": "2.0", "id": id, "error": {"code": -32603, "message": "the client is gone"}}),

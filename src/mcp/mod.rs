@@ -1,11 +1,13 @@
 //! The MCP front end.
 
 mod approval;
+pub(crate) mod changes;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzz;
-mod handler;
+pub(crate) mod handler;
 mod inbox;
 mod ledger;
+mod resources;
 mod stdio;
 
 use std::sync::Arc;
@@ -14,7 +16,7 @@ use crate::state::{Cancel, Error};
 use crate::system::System;
 
 /// Calls that run at once. Those that only `wait` have threads of their own, and do not count.
-const WORKERS: usize = 64;
+pub(crate) const WORKERS: usize = 64;
 
 /// Serves `system` over MCP on stdin and stdout, until stdin ends and every request is answered.
 ///
@@ -27,7 +29,7 @@ const WORKERS: usize = 64;
 pub fn serve_stdio(system: System) -> Result<(), Error> {
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_time().max_blocking_threads(WORKERS).build()?;
-    let handler = handler::Handler::new(Arc::new(system));
+    let handler = handler::Handler::for_stdio(Arc::new(system));
     let transport = stdio::Stdio::start(handler.clone())?;
     let served =
         runtime.block_on(async { rmcp::service::serve_directly(handler, transport, None).waiting().await });
@@ -38,7 +40,7 @@ pub fn serve_stdio(system: System) -> Result<(), Error> {
 }
 
 /// Cancels a call when its request is cancelled or dropped.
-struct CancelOnDrop(Cancel);
+pub(crate) struct CancelOnDrop(pub Cancel);
 
 impl Drop for CancelOnDrop {
     fn drop(&mut self) {

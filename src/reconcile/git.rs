@@ -50,7 +50,7 @@ impl Check for Uncommitted {
             checked,
             drift: drift.collect(),
             unknown: status.evidence.gap.iter().cloned().collect(),
-            keys: None,
+            ..Findings::default()
         })
     }
 }

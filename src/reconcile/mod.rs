@@ -54,6 +54,8 @@ pub(crate) struct Findings {
     pub unknown: Vec<String>,
     /// Only from a check that pairs by key.
     pub keys: Option<Keys>,
+    /// What was looked at.
+    pub evidence: Vec<crate::state::Evidence>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]

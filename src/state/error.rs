@@ -12,7 +12,8 @@ use super::{Json, secret, text};
 pub struct Error {
     pub(crate) class: Class,
     message: String,
-    next: Option<Box<Json>>,
+    /// What its reply has besides.
+    more: Vec<(&'static str, Json)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -41,7 +42,7 @@ impl Error {
     pub(crate) fn of(class: Class, cause: impl Display) -> Self {
         // Causes quote other programs, which quote their command lines and URLs.
         let message = cause.to_string();
-        Self { class, message: secret::mask_text(&message).unwrap_or(message), next: None }
+        Self { class, message: secret::mask_text(&message).unwrap_or(message), more: Vec::new() }
     }
 
     pub(crate) fn bad_input(cause: impl Display) -> Self {
@@ -55,16 +56,18 @@ impl Error {
     }
 
     /// Offers a call that works.
-    pub(crate) fn with_next(mut self, call: Json) -> Self {
-        self.next = Some(Box::new(call));
+    pub(crate) fn with_next(self, call: Json) -> Self {
+        self.with("next", call)
+    }
+
+    pub(crate) fn with(mut self, key: &'static str, value: Json) -> Self {
+        self.more.push((key, value));
         self
     }
 
     pub(crate) fn to_json(&self) -> Json {
         let mut reply = json!({"error": self.class, "message": text::clip(&self.message, 1000)});
-        if let Some(next) = &self.next {
-            reply["next"] = Json::clone(next);
-        }
+        self.more.iter().for_each(|(key, value)| reply[key] = value.clone());
         reply
     }
 

@@ -6,8 +6,8 @@ use super::judge::Judgement;
 use super::snapshot::Snapshot;
 use super::{Rule, RuleTest, rules, side_by_side};
 use crate::reconcile::{Check, Drift, DriftKind, Findings, Keys, Waiver};
-use crate::state::Error;
 use crate::state::spelling::quote;
+use crate::state::{Error, Evidence};
 
 pub(super) const NOTHING_TO_CHECK: &str = "no reconciler and no checked rule";
 
@@ -21,6 +21,8 @@ pub(super) struct Report<'a> {
     pub unknown: Vec<(String, String)>,
     /// The checks that were left out because they are on demand.
     pub deferred: Vec<String>,
+    /// What the checks of each domain looked at.
+    pub evidence: IndexMap<String, Vec<Evidence>>,
     /// By reconciler.
     pub keys: Vec<(String, Keys)>,
     /// The domains that were checked, and whether all of each was.
@@ -72,7 +74,10 @@ impl<'a> Job<'a> {
 
     fn run(self, snapshot: &Snapshot<'_>) -> Findings {
         let run = |check: &dyn Check| {
-            let found = snapshot.with_inputs(check, |inputs, deadline| check.run(inputs, deadline));
+            let found = snapshot.with_inputs(check, |inputs, deadline| {
+                let evidence = inputs.iter().map(|input| input.reading.evidence.clone()).collect();
+                Ok(Findings { evidence, ..check.run(inputs, deadline)? })
+            });
             found.unwrap_or_else(|error| Findings { unknown: vec![error.to_string()], ..Findings::default() })
         };
         let rule = match self {
@@ -120,6 +125,7 @@ impl<'a> Report<'a> {
             let is_whole =
                 findings.unknown.is_empty() && left_out.iter().all(|other| other.domain() != job.domain());
             *report.whole.entry(job.domain().to_owned()).or_insert(true) &= is_whole;
+            report.evidence.entry(job.domain().to_owned()).or_default().extend(findings.evidence);
             report.checked += findings.checked;
             report.keys.extend(findings.keys.map(|keys| (job.name().to_owned(), keys)));
             report.drift.extend(findings.drift);

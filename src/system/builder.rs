@@ -110,7 +110,9 @@ impl SystemBuilder {
         let (journal, library) = (self.system.has_journal(), !self.system.finder.library.is_empty());
         let operations = !self.system.catalogue.services.is_empty();
         let (search, domains) = (journal || library || operations, self.known_domains());
-        self.system.offer = Offer { journal, library, operations, search, domains, ..self.system.offer };
+        let debate = self.system.memory.as_ref().is_some_and(|memory| memory.actor.is_some());
+        self.system.offer =
+            Offer { journal, debate, library, operations, search, domains, ..self.system.offer };
         self.mistake.map_or(Ok(self.system), Err)
     }
 

@@ -67,7 +67,8 @@ impl Diagnosis {
 
 /// Causes come from many programs and libraries, so they are told apart by their words.
 fn fix(cause: &str) -> &'static str {
-    const FIXES: [(&str, &str); 20] = [
+    const FIXES: [(&str, &str); 21] = [
+        ("journal in postgresql", "start the database, or correct the journal's URL and its user's rights"),
         (
             "journal ",
             "check its folder's permissions and free space; if it is damaged, restore a copy or import an export into a new one",
@@ -231,7 +232,11 @@ fn source(snapshot: &Snapshot<'_>, entry: &Entry<'_>) -> String {
             .system
             .memory
             .as_ref()
-            .map(|memory| memory.path.display().to_string())
+            .map(|memory| {
+                Some(memory.path.display().to_string())
+                    .filter(|path| !path.is_empty())
+                    .unwrap_or("PostgreSQL".into())
+            })
             .unwrap_or_default(),
         (None, _) => String::new(),
     }

@@ -11,6 +11,8 @@ mod judge;
 pub(crate) mod memory;
 mod onboard;
 mod operations;
+#[cfg(feature = "http")]
+mod overview;
 mod page;
 mod query;
 mod reconcile;
@@ -127,26 +129,45 @@ impl System {
         self.memory.is_some()
     }
 
-    pub(crate) fn run(&self, tool: Tool, arguments: Json, call: Call<'_>) -> Result<Reply, Error> {
-        Error::catch(|| {
-            regex::check_count(&arguments)?;
-            let arguments = Arguments::new(&tool.parameters(&self.offer), arguments)?;
-            call.session.into_iter().for_each(memory::Session::count_call);
-            let has_notes = call.session.is_some() && self.memory.as_ref().is_some_and(|memory| memory.notes);
-            let call = if has_notes && tool != Tool::Onboard {
-                Call { budget: call.budget.without(Budget::NOTES), ..call }
-            } else {
-                call
-            };
-            match tool {
-                Tool::Onboard => onboard::run(self, &arguments, call),
-                Tool::Query => query::run(self, &arguments, call).map(Reply::Json),
-                Tool::Verify => verify::run(self, &arguments, call).map(Reply::Json),
-                Tool::Record => memory::record(self, &arguments, call).map(Reply::Json),
-                Tool::Search => search::run(self, &arguments, call).map(Reply::Json),
-                Tool::Act => act::run(self, &arguments, call).map(Reply::Json),
-                Tool::Reconcile => reconcile::run(self, &arguments, call).map(Reply::Json),
+    pub(crate) fn run(&self, tool: Tool, arguments: Json, mut call: Call<'_>) -> Result<Reply, Error> {
+        call.session.into_iter().for_each(memory::Session::count_call);
+        let memory = self.memory.as_ref().filter(|_| call.session.is_some());
+        if memory.is_some_and(|memory| memory.notes) && tool != Tool::Onboard {
+            call.budget = call.budget.without(Budget::NOTES);
+        }
+        let debates = memory.filter(|_| self.offer.debate);
+        if debates.is_some() && tool != Tool::Onboard {
+            call.budget = call.budget.without(Budget::OBJECTIONS);
+        }
+        let result = Error::catch(|| self.dispatch(tool, arguments, call));
+        // Looked for after the call, so that an objection made during a long one is in its reply.
+        match (result, debates.and_then(|memory| memory::awaiting(memory, call.session))) {
+            (result, None) => result,
+            (Err(error), Some(objections)) => Err(error.with("objections", objections)),
+            (Ok(Reply::Json(mut reply)), Some(objections)) => {
+                reply["objections"] = objections;
+                Ok(Reply::Json(reply))
             }
-        })
+            (Ok(Reply::Digest(digest, budget)), Some(objections)) => {
+                Ok(Reply::Digest(Box::new(Digest { objections: Some(objections), ..*digest }), budget))
+            }
+        }
+    }
+
+    fn dispatch(&self, tool: Tool, arguments: Json, call: Call<'_>) -> Result<Reply, Error> {
+        regex::check_count(&arguments)?;
+        let run = match tool {
+            Tool::Onboard => {
+                return onboard::run(self, &Arguments::new(&tool.parameters(&self.offer), arguments)?, call);
+            }
+            Tool::Query => query::run,
+            Tool::Verify => verify::run,
+            Tool::Reconcile => reconcile::run,
+            Tool::Record => memory::record,
+            Tool::Search => search::run,
+            Tool::Debate => memory::debate,
+            Tool::Act => act::run,
+        };
+        run(self, &Arguments::new(&tool.parameters(&self.offer), arguments)?, call).map(Reply::Json)
     }
 }

@@ -1,5 +1,7 @@
 //! `state_onboard`: gathers the digest. Slow sources are read side by side, and one that fails is only a line.
 
+use std::time::{Duration, Instant};
+
 use indexmap::{IndexMap, IndexSet};
 
 use super::arguments::Arguments;
@@ -21,6 +23,41 @@ const DRIFT_LINES: usize = 40;
 pub(super) struct Sample {
     pub table: Table,
     pub evidence: Option<Result<Evidence, Error>>,
+    #[cfg_attr(not(feature = "http"), expect(dead_code))]
+    pub took: Duration,
+}
+
+/// One look at everything that is not on demand.
+pub(super) struct Survey<'a> {
+    pub report: Report<'a>,
+    pub samples: Vec<Sample>,
+    /// What could not be read or checked, and why.
+    pub unknown: Vec<String>,
+    /// The domains in which the journal could not look for changes.
+    uncompared: Result<Vec<String>, Error>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn of(snapshot: &Snapshot<'a>, budget: Budget) -> Result<Self, Error> {
+        let catalogue = snapshot.catalogue();
+        let (report, samples) = std::thread::scope(|scope| {
+            let report = scope.spawn(|| Report::of(snapshot, Scope::Usual));
+            let samples = samples(snapshot, &catalogue.entries, budget);
+            (report.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), samples)
+        });
+        let mut report = report?;
+        let uncompared = memory::upkeep(snapshot, &mut report);
+        let mut unknown: Vec<String> = catalogue.failures.iter().map(Error::to_string).collect();
+        if snapshot.system.sources.is_empty() && !snapshot.system.has_journal() {
+            unknown.push("no source: start the server with --state, --sqlite, --git or --config".into());
+        }
+        unknown.extend(causes(&samples, &report, &unknown));
+        if catalogue.failures.is_empty() {
+            unknown.extend(dangling_policies(snapshot, &catalogue.entries));
+        }
+        unknown.extend(uncompared.as_ref().err().map(Error::to_string));
+        Ok(Self { report, samples, unknown, uncompared })
+    }
 }
 
 pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Result<Reply, Error> {
@@ -28,26 +65,9 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
     let snapshot = Snapshot::new(system, call.cancel);
     // An older reading would hide what has changed.
     let snapshot = if arguments.get("since").is_some() { snapshot } else { snapshot.reusing() };
-    let catalogue = snapshot.catalogue();
-    let (report, samples) = std::thread::scope(|scope| {
-        let report = scope.spawn(|| Report::of(&snapshot, Scope::Usual));
-        let samples = samples(&snapshot, &catalogue.entries, budget);
-        (report.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), samples)
-    });
-    let mut report = report?;
-    let upkeep = memory::upkeep(&snapshot, &mut report);
-
-    let mut unknown: Vec<String> = catalogue.failures.iter().map(Error::to_string).collect();
-    if system.sources.is_empty() && !system.has_journal() {
-        unknown.push("no source: start the server with --state, --sqlite, --git or --config".into());
-    }
-    unknown.extend(causes(&samples, &report, &unknown));
-    if catalogue.failures.is_empty() {
-        unknown.extend(dangling_policies(&snapshot, &catalogue.entries));
-    }
-    unknown.extend(upkeep.as_ref().err().map(Error::to_string));
+    let Survey { report, samples, mut unknown, uncompared } = Survey::of(&snapshot, budget)?;
     if let Some(cursor) = arguments.whole("since") {
-        let journal = Some(memory::since(&snapshot, system.memory()?, cursor as u64, &upkeep?)?);
+        let journal = Some(memory::since(&snapshot, system.memory()?, cursor as u64, &uncompared?)?);
         let digest = Digest { unknown, summary: summary(&report), journal, ..Digest::default() };
         return Ok(Reply::Digest(Box::new(digest), budget));
     }
@@ -74,6 +94,7 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
             .collect(),
         last_decision: decision.flatten().or_else(|| resources::last_decision(&snapshot)),
         journal,
+        objections: None,
     };
     Ok(Reply::Digest(Box::new(digest), budget))
 }
@@ -103,7 +124,7 @@ pub(super) fn sample(
     entry: &Entry<'_>,
     budget: Budget,
 ) -> Option<Sample> {
-    let policies = &snapshot.system.digest;
+    let (policies, start) = (&snapshot.system.digest, Instant::now());
     let own = policies.get(&snapshot.qualified(entry)).or_else(|| policies.get(&entry.domain.name));
     let policy = own.cloned().unwrap_or_else(|| DigestPolicy::of(entry.domain.shown));
     let columns = policy.fields.clone().or_else(|| entry.domain.fields.clone()).unwrap_or_default();
@@ -131,7 +152,7 @@ pub(super) fn sample(
             table.rows.clear();
         })),
     };
-    Some(Sample { table, evidence })
+    Some(Sample { table, evidence, took: start.elapsed() })
 }
 
 fn fill(
@@ -174,23 +195,19 @@ fn fill(
     Ok(scanned.evidence)
 }
 
-fn title(snapshot: &Snapshot<'_>, samples: &[Sample]) -> String {
+pub(super) fn name(snapshot: &Snapshot<'_>) -> String {
     let system = snapshot.system;
     let labels = || {
-        system
-            .sources
-            .iter()
-            .filter_map(|source| source.path.as_deref().map(short_name))
-            .collect::<Vec<_>>()
+        Vec::from_iter(system.sources.iter().filter_map(|source| source.path.as_deref().map(short_name)))
             .join(", ")
     };
     let name = system.name.clone().or_else(|| snapshot.about().find_map(|about| about.system.clone()));
     let labels = || Some(labels()).filter(|labels| !labels.is_empty()).unwrap_or_else(|| "unnamed".into());
-    let mut title = format!(
-        "system {} at {}",
-        clip(&name.unwrap_or_else(labels), 80),
-        time::show(jiff::Timestamp::now())
-    );
+    clip(&name.unwrap_or_else(labels), 80).into_owned()
+}
+
+fn title(snapshot: &Snapshot<'_>, samples: &[Sample]) -> String {
+    let mut title = format!("system {} at {}", name(snapshot), time::show(jiff::Timestamp::now()));
     let shown = samples.iter().filter(|sample| !sample.table.rows.is_empty());
     let evidence = shown.filter_map(|sample| sample.evidence.as_ref()?.as_ref().ok());
     if let Some(oldest) =
@@ -236,7 +253,7 @@ pub(super) fn dangling_policies(snapshot: &Snapshot<'_>, entries: &[(String, Ent
     snapshot.system.digest.keys().filter(|name| !is_known(name)).map(line).collect()
 }
 
-fn summary(report: &Report) -> String {
+pub(super) fn summary(report: &Report) -> String {
     let mut parts: Vec<String> = report.counts().map(|(kind, count)| format!("{count} {kind}")).collect();
     if !report.unknown.is_empty() {
         parts.push(if parts.is_empty() { "unknown" } else { "the rest unknown" }.into());

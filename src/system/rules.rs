@@ -18,8 +18,11 @@ pub(super) fn findings(rule: &Rule, claim: &Claim, allow_empty: bool, judgement:
         });
         violation(&failure.label, fields.collect())
     };
-    let mut findings =
-        Findings { checked: u64::from(judgement.verdict != Verdict::Unknown), ..Findings::default() };
+    let mut findings = Findings {
+        checked: u64::from(judgement.verdict != Verdict::Unknown),
+        evidence: Vec::from_iter(judgement.evidence),
+        ..Findings::default()
+    };
     match judgement.verdict {
         Verdict::Holds => {}
         Verdict::Unknown => findings.unknown.extend(judgement.reason),

@@ -15,6 +15,7 @@ pub(crate) enum Tool {
     Reconcile,
     Record,
     Search,
+    Debate,
     Act,
 }
 
@@ -76,6 +77,7 @@ pub(crate) struct Offer {
     pub library: bool,
     pub operations: bool,
     pub search: bool,
+    pub debate: bool,
     pub act: bool,
     /// The description of `domain`. Knowing the names saves an agent a turn.
     pub domains: String,
@@ -83,7 +85,12 @@ pub(crate) struct Offer {
 
 impl Offer {
     pub fn tools(&self) -> Vec<Tool> {
-        let optional = [(Tool::Record, self.journal), (Tool::Search, self.search), (Tool::Act, self.act)];
+        let optional = [
+            (Tool::Record, self.journal),
+            (Tool::Search, self.search),
+            (Tool::Debate, self.debate),
+            (Tool::Act, self.act),
+        ];
         let offered = optional.into_iter().filter_map(|(tool, is_on)| is_on.then_some(tool));
         [Tool::Onboard, Tool::Query, Tool::Verify, Tool::Reconcile].into_iter().chain(offered).collect()
     }
@@ -127,6 +134,7 @@ impl Tool {
             Self::Reconcile => "state_reconcile",
             Self::Record => "state_record",
             Self::Search => "state_search",
+            Self::Debate => "state_debate",
             Self::Act => "state_act",
         }
     }
@@ -138,6 +146,9 @@ impl Tool {
             }
             Self::Search => {
                 "Find knowledge by words or an exact name; never live state. Open a hit with state_query(domain, {id})."
+            }
+            Self::Debate => {
+                "Settle a proposal with other agents. It reaches consensus only while its check holds. Answer any objections that a reply shows."
             }
             Self::Act => {
                 "Make a write from domain operations. Without plan it only previews and gives one; repeat the call with that plan to run it once."
@@ -178,6 +189,17 @@ impl Tool {
     fn own_parameters(self) -> &'static [Parameter] {
         match self {
             Self::Record => &RECORD,
+            Self::Debate => &[
+                Parameter(
+                    "move",
+                    Type::Text,
+                    "Author: propose, respond, withdraw, supersede. Others: object, condition, accept. All: note, escalate",
+                ),
+                Parameter("id", Type::Text, ""),
+                Parameter("text", Type::Text, ""),
+                Parameter("check", Type::Object, "A claim as evidence"),
+                Parameter("with", Type::Fields, "The other participants"),
+            ],
             Self::Act => &[
                 Parameter("operation", Type::Text, ""),
                 Parameter("args", Type::Object, ""),
@@ -242,6 +264,7 @@ impl Tool {
         match self {
             Self::Query => _ = schema.insert("required".into(), json!(["domain"])),
             Self::Search => _ = schema.insert("required".into(), json!(["q"])),
+            Self::Debate => _ = schema.insert("required".into(), json!(["move"])),
             Self::Act => _ = schema.insert("required".into(), json!(["operation"])),
             _ => {}
         }

@@ -1,7 +1,7 @@
 use crate::operations::billing;
 use crate::support::*;
 
-pub const CONFIG: &str = "journal = 'j.db'
+pub const CONFIG: &str = "journal = '${JOURNAL}'
     [domain.wanted]\nrecords = [{ name = 'api' }, { name = 'Odd' }]
     [domain.running]\nfile = 'running'\nformat = 'lines'\nfields = { name = 'line' }
     [reconcile.services]\ndeclared = 'wanted'\nobserved = 'running'\nkey = 'name'
@@ -69,7 +69,10 @@ fn a_plan_lasts_ten_minutes() {
     let scratch = Scratch::new();
     let mut server = serve(&scratch, &format!("{CONFIG}approval = 'plan'"));
     let call = planned(&mut server, start("api"));
-    scratch.database("j.db", "UPDATE events SET at = strftime('%FT%TZ', 'now', '-601 seconds')");
+    scratch.in_journal(&format!(
+        "UPDATE events SET at = '{:.0}'",
+        jiff::Timestamp::now() - jiff::SignedDuration::from_secs(601)
+    ));
     assert_has(server.error("act", call), &["denied", "older than ten minutes"]);
 }
 
@@ -147,7 +150,7 @@ fn a_crash_or_a_time_out_leaves_the_outcome_unknown_and_what_an_action_starts_li
         action("daemon", "sleep 600 & echo $!"),
         action("slow", "sleep 600"),
     ];
-    let config = format!("journal = 'j.db'\n{}timeout = 0.2", config.concat());
+    let config = format!("journal = '${{JOURNAL}}'\n{}timeout = 0.2", config.concat());
     let mut server = serve(&scratch, &config);
     assert_has(plan_and_run(&mut server, json!({"operation": "fail"})), &[r#""done":false"#, "exit 4: no"]);
     assert_has(
@@ -226,7 +229,7 @@ fn a_mistake_in_an_action_stops_the_start() {
         ("[a-z ;$./-]+", "a)|(b", "bad regex"),
         ("pattern =", "description =", "either `one_of` or `pattern`"),
         ("domain = 'running'", "domain = 'runing'", "did you mean `running`"),
-        ("journal = 'j.db'", "", "there is no journal"),
+        ("journal = '${JOURNAL}'", "", "there is no journal"),
     ] {
         scratch.write("state-rag.toml", CONFIG.replace(old, new));
         assert_has(scratch.run("--allow-actions onboard").err, &[said]);

@@ -25,9 +25,9 @@ fn a_returning_agent_pays_only_for_what_moved() {
     let news = server.text("onboard", json!({"since": cursor(&news)}));
     assert!(news.contains("(not compared: log)") && !news.contains("removed"), "{news}");
     assert_eq!(server.error("onboard", json!({"since": 999}))["error"], "bad_input");
-    let stored =
-        [std::fs::read(scratch.path("j.db")).unwrap(), std::fs::read(scratch.path("j.db-wal")).unwrap()]
-            .concat();
+    let files = ["j.db", "j.db-wal"].into_iter().filter(|_| !is_on_postgres());
+    let mut stored = scratch.run("--journal ${JOURNAL} journal export").out.into_bytes();
+    stored.extend(files.flat_map(|file| std::fs::read(scratch.path(file)).unwrap()));
     assert!(!String::from_utf8_lossy(&stored).contains("hunter2"));
 }
 
@@ -35,7 +35,7 @@ fn a_returning_agent_pays_only_for_what_moved() {
 fn volatile_fields_and_untracked_domains_are_left_out_and_old_changes_go() {
     let scratch = Scratch::new();
     let mut server = scratch.instance(
-        "journal = 'j.db'\nkeep = '1s'\n[domain.want]\nrecords = [{ name = 'a' }]\n[domain.have]\nfile = 'have.json'\nvolatile = ['uptime']
+        "journal = '${JOURNAL}'\nkeep = '1s'\n[domain.want]\nrecords = [{ name = 'a' }]\n[domain.have]\nfile = 'have.json'\nvolatile = ['uptime']
          [domain.quiet]\nfile = 'have.json'\ntrack = false\n[reconcile.r]\ndeclared = 'want'\nobserved = 'have'\nkey = 'name'",
     );
     let mut read = |have: Json| {
@@ -62,7 +62,7 @@ fn volatile_fields_and_untracked_domains_are_left_out_and_old_changes_go() {
 #[test]
 fn a_run_is_current_only_for_the_same_command_and_content() {
     let scratch = crate::git::repository("");
-    let config = "journal = 'j.db'\n[run.tests]\ncommand = ['sh', '-c', 'echo ran; test -f top || exit 7']\n[run.edits]\ncommand = ['sh', '-c', 'echo >> top']";
+    let config = "journal = '${JOURNAL}'\n[run.tests]\ncommand = ['sh', '-c', 'echo ran; test -f top || exit 7']\n[run.edits]\ncommand = ['sh', '-c', 'echo >> top']";
     scratch.write("repo/state-rag.toml", config);
     let run = |arguments: &str| scratch.run(&format!("--config repo/state-rag.toml {arguments}"));
     let passing = || run("verify runs name=tests --expect ok=true --expect current=true").code == 0;
@@ -89,6 +89,6 @@ fn a_run_is_current_only_for_the_same_command_and_content() {
         ),
         (7, 0)
     );
-    scratch.write("other.toml", config.replace("'j.db'", "'repo/j.db'"));
+    scratch.write("other.toml", config.replace("'${JOURNAL}'", "'repo/j.db'"));
     assert_eq!(scratch.run("--config other.toml verify runs name=tests --expect current=true").code, 2);
 }

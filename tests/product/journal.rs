@@ -14,7 +14,7 @@ pub fn deploy(scratch: &Scratch, version: &str) {
 }
 
 pub fn serve(scratch: &Scratch) -> Server {
-    scratch.serve(&["--state", "state.json", "--journal", "j.db"])
+    scratch.serve(&["--state", "state.json", "--journal", "${JOURNAL}"])
 }
 
 pub fn started() -> (Scratch, Server) {
@@ -70,7 +70,7 @@ fn a_fact_goes_stale_with_its_decisions_but_an_outage_only_makes_it_unknown() {
         &[r#"f3 fact [stale] by "agent": "api is on 2.3""#, "d1 decision [stale: rests on f3]"],
     );
     assert_has(
-        scratch.run("--state state.json --journal j.db why d1").out,
+        scratch.run("--state state.json --journal ${JOURNAL} why d1").out,
         &["\n  because d2 Keep the old client", "\n    because f3 api is on 2.3 [stale]"],
     );
     server.record(json!({"kind": "fact", "text": "api is on 2.4", "links": {"supersedes": fact}}));
@@ -93,7 +93,7 @@ fn a_todo_closes_only_when_the_system_shows_that_the_work_was_done() {
     }
     deploy(&scratch, "2.4");
     scratch.shell("mkdir staging; cp state.json staging");
-    scratch.run("--journal j.db --state staging/state.json onboard");
+    scratch.run("--journal ${JOURNAL} --state staging/state.json onboard");
     assert_eq!(server.entry(&upgrade)["status"], "open");
     server.call("reconcile", json!({}));
     assert_eq!(
@@ -107,7 +107,7 @@ fn no_entry_is_judged_by_a_reading_that_a_ttl_let_through() {
     let scratch = Scratch::new();
     deploy(&scratch, "2.4");
     let config =
-        "journal = 'j.db'\n[domain.services]\nfile = 'state.json'\nselect = '$.services'\nttl = '1h'";
+        "journal = '${JOURNAL}'\n[domain.services]\nfile = 'state.json'\nselect = '$.services'\nttl = '1h'";
     let (mut server, mut other) = (scratch.instance(config), scratch.instance(config));
     let fact = server.record(json!({"kind": "fact", "text": "api is new", "check": api_is("2.4")}));
     deploy(&scratch, "2.3");
@@ -133,7 +133,7 @@ fn todos_form_a_tree_with_the_ready_ones_first() {
         server.record(arguments);
     }
     let tree = "t1 Release\n  t3 Test [ready, p2]\n  t2 Announce [blocked by t3, p1]\nt4 Tidy [ready, p5, overdue]\n";
-    assert_eq!(scratch.run("--journal j.db todo").out, tree);
+    assert_eq!(scratch.run("--journal ${JOURNAL} todo").out, tree);
     for links in [json!({"blocks": "t3"}), json!({"supersedes": "t2"}), json!({"causes": "t9"})] {
         assert!(server.error("record", json!({"id": "t2", "links": links})).get("message").is_some());
     }
@@ -281,7 +281,7 @@ fn notes_come_unasked_within_their_budget_and_not_twice_running() {
     );
     assert!(
         scratch
-            .serve(&["--state", "state.json", "--journal", "j.db", "--no-notes"])
+            .serve(&["--state", "state.json", "--journal", "${JOURNAL}", "--no-notes"])
             .call("query", api)
             .get("notes")
             .is_none()
@@ -329,7 +329,7 @@ fn a_digest_reads_a_checked_domain_once_and_none_that_is_on_demand() {
     let scratch = Scratch::new();
     let domain = |name: &str| format!("[domain.{name}]\ncommand = ['sh', '-c', 'echo >> {name}; seq 30']\n");
     let mut server = scratch.instance(&format!(
-        "journal = 'j.db'\n{}{}on_demand = true",
+        "journal = '${{JOURNAL}}'\n{}{}on_demand = true",
         domain("cheap"),
         domain("costly")
     ));

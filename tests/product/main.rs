@@ -4,6 +4,7 @@ mod actions;
 mod changes;
 mod command_line;
 mod commands;
+mod debate;
 mod demo;
 mod documents;
 mod git;
@@ -25,11 +26,15 @@ mod protocol;
 mod reconciler;
 #[cfg(feature = "documents")]
 mod search;
+#[cfg(feature = "http")]
+mod serve;
 mod setup;
 #[cfg(target_os = "linux")]
 mod soak;
 mod sqlite;
 mod state_file;
 mod support;
+#[cfg(all(feature = "http", feature = "postgres"))]
+mod team;
 mod tokens;
 mod verify;

@@ -23,7 +23,7 @@ pub fn billing(web: &Web, more: &str) -> (Scratch, String) {
     (
         scratch,
         format!(
-            "journal = 'j.db'\n[api.billing]\nopenapi = 'api.json'\nbase_url = '{}/v1'\n{headers}\n{more}\n",
+            "journal = '${{JOURNAL}}'\n[api.billing]\nopenapi = 'api.json'\nbase_url = '{}/v1'\n{headers}\n{more}\n",
             web.url
         ),
     )
@@ -188,7 +188,7 @@ fn a_server_that_dies_or_hangs_is_reported_and_the_rest_works() {
 fn the_real_git_server_works_mounted() {
     let Some(program) = setting("STATE_RAG_TEST_MCP_GIT", "mcp-server-git") else { return };
     let scratch = crate::git::repository("");
-    scratch.write("state-rag.toml", format!("journal = 'j.db'\ngit = 'repo'\n[mcp.vcs]\ncommand = ['{program}']\nwrites = true\napproval = 'plan'\ntimeout = 60"));
+    scratch.write("state-rag.toml", format!("journal = '${{JOURNAL}}'\ngit = 'repo'\n[mcp.vcs]\ncommand = ['{program}']\nwrites = true\napproval = 'plan'\ntimeout = 60"));
     let (mut server, repo) = (
         scratch.serve(&["--config", "state-rag.toml", "--allow-actions", "--timeout", "60"]),
         scratch.path("repo"),

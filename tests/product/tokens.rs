@@ -10,13 +10,24 @@ pub fn tokens(text: &str) -> usize {
 fn the_usual_replies_keep_their_limits() {
     let scratch = Scratch::new();
     let mut server = scratch.serve(&["--microstack", DEMO]);
-    let listed = server.request("tools/list", json!({}));
-    let told = |tool: &Json| json!({"name": tool["name"], "description": tool["description"], "inputSchema": tool["inputSchema"]});
-    let tools: Json = listed["result"]["tools"].as_array().unwrap().iter().map(told).collect();
+    let tools = |server: &mut Server, count: usize| {
+        let listed = server.request("tools/list", json!({}));
+        let told = |tool: &Json| json!({"name": tool["name"], "description": tool["description"], "inputSchema": tool["inputSchema"]});
+        let tools: Vec<Json> = listed["result"]["tools"].as_array().unwrap().iter().map(told).collect();
+        assert_eq!(tools.len(), count);
+        json!(tools).to_string()
+    };
+    scratch.write(
+        "all.toml",
+        "journal = 'j.db'\ngit = '.'\nlibrary.a.paths = '*.md'\naction.a.command = ['true']",
+    );
+    let mut all =
+        scratch.serve(&["--microstack", DEMO, "--config", "all.toml", "--actor", "a", "--allow-actions"]);
     let cache = json!({"domain": "services", "filter": {"name": "cache"}});
     let claim = json!({"domain": "services", "filter": {"name": "cache"}, "expect": {"actual": "running"}});
     for (what, text, limit) in [
-        ("tools", tools.to_string(), 700),
+        ("four tools", tools(&mut server, 4), 700),
+        ("eight tools", tools(&mut all, 8), 1500),
         ("digest", server.digest(), 400),
         ("one service", server.text("query", cache), 60),
         ("failed claim", server.text("verify", claim), 130),

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, ErrorCode};
 
-use super::{Access, Store, Transaction};
+use super::{Access, Listener, Store, Transaction};
 use crate::provider::file::{self, Stamp, short_name};
 use crate::provider::lock;
 use crate::search::words;
@@ -202,6 +202,21 @@ impl Store for SqliteStore {
             found if found == "ok" => Ok(()),
             damage => Err(self.failed(damage)),
         }
+    }
+
+    /// SQLite tells no other process of a write, so this looks often. A look is one read of an index.
+    fn listener(&self) -> Listener {
+        let (store, mut last) = (self.clone(), None);
+        Box::new(move |most| {
+            let start = Instant::now();
+            loop {
+                let now = store.begin(Access::Read).and_then(|journal| journal.cursor()).ok();
+                if std::mem::replace(&mut last, now) != now || start.elapsed() >= most {
+                    return;
+                }
+                std::thread::sleep(Duration::from_millis(100));
+            }
+        })
     }
 
     fn scrub(&self) -> Result<(), Error> {

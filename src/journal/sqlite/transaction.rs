@@ -1,9 +1,9 @@
 //! The journal's reads and writes in SQL.
 
-use rusqlite::types::Value as Sql;
-use rusqlite::{Connection, OptionalExtension, Row, params, params_from_iter};
+use rusqlite::{Connection, OptionalExtension, Row, ToSql, params, params_from_iter};
 
 use super::SqliteStore;
+use crate::journal::clause::{Clause, Parameter, direction};
 use crate::journal::{Entries, Entry, Event, Events, Transaction};
 use crate::provider::file::Stamp;
 use crate::provider::lock;
@@ -20,49 +20,16 @@ pub(super) struct Open {
     connection: Option<(Connection, Stamp)>,
 }
 
-/// A `WHERE` clause, with its parameters.
-#[derive(Default)]
-struct Clause(String, Vec<Sql>);
+fn bound(parameters: Vec<Parameter>) -> impl rusqlite::Params {
+    params_from_iter(parameters.into_iter().map(|parameter| match parameter {
+        Parameter::Text(text) => rusqlite::types::Value::Text(text),
+        Parameter::Integer(number) => number.into(),
+    }))
+}
 
-impl Clause {
-    fn and(mut self, test: &str, values: Option<Vec<Sql>>) -> Self {
-        if let Some(values) = values {
-            self.0 += &format!(" {} {test}", if self.0.is_empty() { "WHERE" } else { "AND" });
-            self.1.extend(values);
-        }
-        self
-    }
-
-    fn equals(self, column: &str, value: Option<&str>) -> Self {
-        self.and(&format!("{column} = ?"), value.map(|value| vec![value.to_owned().into()]))
-    }
-
-    fn of_events(which: &Events<'_>) -> Self {
-        let seq = |seq: u64| vec![Sql::Integer(seq.try_into().unwrap_or(i64::MAX))];
-        let types: Vec<Sql> = which.types.iter().map(|kind| kind.name().to_owned().into()).collect();
-        // With several types, walking the log in order beats sorting what the index finds.
-        let column = if types.len() > 1 && which.subject.is_none() { "+type" } else { "type" };
-        Self::default()
-            .and(
-                &format!("{column} IN ({})", vec!["?"; types.len()].join(",")),
-                (!types.is_empty()).then_some(types),
-            )
-            .equals("subject", which.subject)
-            .and("seq > ?", (which.after > 0).then(|| seq(which.after)))
-            .and("seq < ?", which.before.map(seq))
-    }
-
-    fn of_entries(which: &Entries<'_>) -> Self {
-        let link = which.links_to.map(|(verb, id)| vec![id.to_owned().into(), verb.name().to_owned().into()]);
-        Self::default()
-            .equals("id", which.id)
-            .equals("kind", which.kind.map(|kind| kind.name()))
-            .equals("status", which.status.map(|status| status.name()))
-            .equals("level", which.level.map(|level| level.name()))
-            .equals("fingerprint", which.fingerprint)
-            .and("checked = 1", which.has_check.then(Vec::new))
-            .and("number IN (SELECT number FROM links WHERE target = ? AND verb = ?)", link)
-    }
+/// With several types, walking the log in order beats sorting what the index finds.
+fn of_events(which: &Events<'_>) -> Clause {
+    Clause::of_events(which, if which.types.len() > 1 && which.subject.is_none() { "+type" } else { "type" })
 }
 
 fn parsed<T: serde::de::DeserializeOwned>(row: &Row<'_>, at: usize) -> rusqlite::Result<T> {
@@ -93,13 +60,13 @@ impl Open {
     fn each<T>(
         &self,
         sql: &str,
-        parameters: &[Sql],
+        parameters: Vec<Parameter>,
         read: fn(&Row<'_>) -> rusqlite::Result<T>,
         visit: &mut dyn FnMut(T) -> bool,
     ) -> Result<(), Error> {
         self.with(|connection| {
             let mut statement = connection.prepare_cached(sql)?;
-            let mut rows = statement.query(params_from_iter(parameters))?;
+            let mut rows = statement.query(bound(parameters))?;
             while rows.next()?.map(read).transpose()?.is_some_and(&mut *visit) {}
             Ok(())
         })
@@ -130,13 +97,9 @@ impl Open {
         self.with(|connection| {
             connection
                 .prepare_cached(&sql)?
-                .query_row(params_from_iter(parameters), |row| row.get(0).map(i64::unsigned_abs))
+                .query_row(bound(parameters), |row| row.get(0).map(i64::unsigned_abs))
         })
     }
-}
-
-fn direction(newest_first: bool) -> &'static str {
-    if newest_first { "DESC" } else { "ASC" }
 }
 
 impl Transaction for Open {
@@ -151,27 +114,27 @@ impl Transaction for Open {
     }
 
     fn events(&self, which: &Events<'_>, visit: &mut dyn FnMut(Event) -> bool) -> Result<(), Error> {
-        let Clause(clause, parameters) = Clause::of_events(which);
+        let Clause(clause, parameters) = of_events(which);
         self.each(
             &format!("SELECT * FROM events{clause} ORDER BY seq {}", direction(which.newest_first)),
-            &parameters,
+            parameters,
             event,
             visit,
         )
     }
 
     fn delete_events(&mut self, which: &Events<'_>) -> Result<(), Error> {
-        let Clause(clause, parameters) = Clause::of_events(which);
+        let Clause(clause, parameters) = of_events(which);
         self.with(|connection| {
             connection
                 .prepare_cached(&format!("DELETE FROM events{clause}"))?
-                .execute(params_from_iter(parameters))
+                .execute(bound(parameters))
                 .map(drop)
         })
     }
 
     fn count_events(&self, which: &Events<'_>) -> Result<u64, Error> {
-        self.count("events", Clause::of_events(which))
+        self.count("events", of_events(which))
     }
 
     fn put_entry(&mut self, entry: &Entry) -> Result<(), Error> {
@@ -179,9 +142,7 @@ impl Transaction for Open {
             (entry.number(), Entry::fingerprint(entry.kind, &entry.text, entry.check.as_ref()));
         let names = [entry.tags.clone(), entry.checked_names()].concat().join(" ");
         self.with(|connection| {
-            let run = |sql, values: &[&dyn rusqlite::ToSql]| {
-                connection.prepare_cached(sql)?.execute(values).map(drop)
-            };
+            let run = |sql, values: &[&dyn ToSql]| connection.prepare_cached(sql)?.execute(values).map(drop);
             let (level, body) = (entry.level.map(|level| level.name()), entry.to_json().to_string());
             let row = params![
                 number,
@@ -210,7 +171,7 @@ impl Transaction for Open {
         let Clause(clause, parameters) = Clause::of_entries(which);
         let sql =
             format!("SELECT body FROM entries{clause} ORDER BY number {}", direction(which.newest_first));
-        self.each(&sql, &parameters, |row| parsed(row, 0), visit)
+        self.each(&sql, parameters, |row| parsed(row, 0), visit)
     }
 
     fn count_entries(&self, which: &Entries<'_>) -> Result<u64, Error> {

@@ -5,8 +5,9 @@ use std::time::Duration;
 use indexmap::IndexMap;
 
 use super::{Memory, domains, quoted, session, todos, verdicts};
-use crate::digest::Briefing;
+use crate::digest::budget::cut_fields;
 use crate::digest::grid::cell;
+use crate::digest::{Briefing, Budget};
 use crate::journal::plan::Plan;
 use crate::journal::{Entries, Entry, EntryKind, Event, EventType, Events, Level, Status, Transaction};
 use crate::state::text::{clip, one_line};
@@ -15,6 +16,7 @@ use crate::system::System;
 use crate::system::snapshot::Snapshot;
 
 const MOST_STALE: usize = 10;
+const MOST_PROPOSALS: usize = 10;
 const MOST_PLANS: usize = 3;
 const MOST_TODOS: usize = 8;
 const MOST_PROJECT: usize = 200;
@@ -57,7 +59,11 @@ pub(in crate::system) fn brief(
             journal.some_entries(Entries { newest_first: true, ..Entries::open() }, MOST_OTHERS * 10)?,
         ),
     };
-    let first = stale.iter().take(MOST_STALE).map(|(entry, _)| entry.clone()).chain(handoff.clone());
+    // What is disputed or waits for a person comes before what merely waits for a reply.
+    let mut proposals = super::debate::open_proposals(journal)?;
+    proposals.sort_by_key(|entry| entry.debate.as_ref().is_some_and(|debate| debate.points.is_empty()));
+    let stale_ones = stale.iter().take(MOST_STALE).map(|(entry, _)| entry.clone());
+    let first = proposals.into_iter().take(MOST_PROPOSALS).chain(stale_ones).chain(handoff.clone());
     let entries = first
         .chain(focused.into_iter().filter(is_current).take(MOST_OTHERS * 2))
         .chain(project_level(journal)?)
@@ -112,22 +118,7 @@ pub(in crate::system) fn since(
         )));
     }
     let which = Events { types: EventType::HISTORY, after: cursor, ..Events::default() };
-    let line = |event: Event| match event.kind {
-        EventType::Change => Ok(change_line(&domains::change_row(event))),
-        EventType::Plan => Ok(format!("{} plan {}", cell(&event.data["step"]), event.subject)
-            + &journal
-                .plan(&event.subject)?
-                .map(|plan| format!(" ({}, now {})", cell(&plan.data["operation"]), plan.state()))
-                .unwrap_or_default()),
-        EventType::Run => {
-            Ok(format!("run {}: {}", event.subject, if event.data["ok"] == true { "ok" } else { "failed" }))
-        }
-        _ => {
-            let entry = journal.entry(&event.subject)?;
-            let what = event.data["status"].as_str().unwrap_or(event.kind.name());
-            Ok(format!("{what} {}", quoted(&entry, &snapshot.marks(journal, &entry)?, TEXT_LENGTH)))
-        }
-    };
+    let line = |event| event_line(snapshot, journal, event);
     let total = journal.count_events(&which)? as usize;
     let heading = match total {
         _ if cursor < pruned => {
@@ -149,6 +140,30 @@ pub(in crate::system) fn since(
         rest: format!("state_query changes and journal_events, seq above {cursor}"),
         cursor: now,
     })
+}
+
+pub(super) fn event_line(
+    snapshot: &Snapshot<'_>,
+    journal: &dyn Transaction,
+    event: Event,
+) -> Result<String, Error> {
+    match event.kind {
+        EventType::Change => Ok(change_line(&domains::change_row(event))),
+        EventType::Plan => Ok(format!("{} plan {}", cell(&event.data["step"]), event.subject)
+            + &journal
+                .plan(&event.subject)?
+                .map(|plan| format!(" ({}, now {})", cell(&plan.data["operation"]), plan.state()))
+                .unwrap_or_default()),
+        EventType::Run => {
+            Ok(format!("run {}: {}", event.subject, if event.data["ok"] == true { "ok" } else { "failed" }))
+        }
+        _ => {
+            let entry = journal.entry(&event.subject)?;
+            let what =
+                event.data["status"].as_str().or(event.data["move"].as_str()).unwrap_or(event.kind.name());
+            Ok(format!("{what} {}", quoted(&entry, &snapshot.marks(journal, &entry)?, TEXT_LENGTH)))
+        }
+    }
 }
 
 fn plan_line(plan: &Plan) -> String {
@@ -199,6 +214,24 @@ pub(in crate::system) fn handoff(
         reply["last_decision"] = line(&entry, 700)?;
     }
     Ok(())
+}
+
+/// `state://journal/ID`: the entry with its verdict, and a proposal's last moves.
+pub(in crate::system) fn entry_page(
+    snapshot: &Snapshot<'_>,
+    id: &str,
+    budget: Budget,
+) -> Result<Json, Error> {
+    let journal = snapshot.system.memory()?.read()?;
+    let entry = journal.entry(id)?;
+    let mut page = domains::shown(&entry);
+    page["verdict"] = snapshot.standing(&entry).into();
+    snapshot.stale_because(journal.as_ref(), &entry)?.into_iter().for_each(|_| page["stale"] = true.into());
+    if entry.debate.is_some() {
+        let all = super::debate::transcript(snapshot, journal.as_ref(), id)?["moves"].take();
+        page["newest_moves"] = all.as_array().into_iter().flatten().rev().cloned().collect();
+    }
+    Ok(if budget.fits_json(&page) { page } else { budget.shrink(|length| cut_fields(&page, length)) })
 }
 
 impl System {

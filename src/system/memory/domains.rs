@@ -36,7 +36,7 @@ pub(in crate::system) fn plans() -> (Domain, Table) {
 }
 
 pub(super) fn all() -> Vec<(Domain, Table)> {
-    let entry = "id kind text status verdict stale by at version check cite level tags links priority ttl expires due every parts part";
+    let entry = "id kind text status verdict stale by at version check cite level tags links priority ttl expires due every state with parts part";
     vec![
         (domain(QUALIFIER, "Facts, decisions, todos, handoffs and notes", "id", entry), Table::Entries),
         (
@@ -81,7 +81,7 @@ pub(in crate::system) fn scan(
     };
     let count = match table {
         Table::Events => events(
-            &[EventType::Created, EventType::Changed, EventType::Purged, EventType::Plan],
+            &[EventType::Created, EventType::Changed, EventType::Purged, EventType::Move, EventType::Plan],
             |mut event| {
                 // A short secret in a call could be guessed from its hash.
                 event.data.as_object_mut().into_iter().for_each(|data| _ = data.shift_remove("binding"));
@@ -174,11 +174,14 @@ fn parts(text: &str) -> Record {
 }
 
 /// Without what only the journal itself needs.
-fn shown(entry: &Entry) -> Json {
+pub(super) fn shown(entry: &Entry) -> Json {
     let mut fields = entry.to_json();
-    fields
-        .as_object_mut()
-        .into_iter()
-        .for_each(|all| all.retain(|name, _| !["seq", "period", "failed_at"].contains(&name.as_str())));
+    entry
+        .debate
+        .iter()
+        .for_each(|debate| (fields["state"], fields["with"]) = (json!(debate.state), json!(debate.with)));
+    fields.as_object_mut().into_iter().for_each(|all| {
+        all.retain(|name, _| !["seq", "period", "failed_at", "debate"].contains(&name.as_str()))
+    });
     fields
 }

@@ -2,9 +2,12 @@
 
 mod briefing;
 mod changes;
+mod debate;
 mod domains;
 mod notes;
 mod outline;
+#[cfg(feature = "http")]
+mod overview;
 mod record;
 mod runs;
 mod search;
@@ -17,11 +20,14 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 
-pub(super) use self::briefing::{brief, handoff, since};
+pub(super) use self::briefing::{brief, entry_page, handoff, since};
 pub(super) use self::changes::upkeep;
+pub(super) use self::debate::{awaiting, run as debate};
 pub(crate) use self::domains::Table;
 pub(super) use self::domains::{QUALIFIER, plans, scan};
 pub(super) use self::notes::attach;
+#[cfg(feature = "http")]
+pub(super) use self::overview::overview;
 pub(super) use self::record::{checked_claim, run as record};
 pub(super) use self::search::search;
 pub(crate) use self::session::Session;
@@ -36,6 +42,7 @@ const ITSELF: &str = "state-rag-mcp";
 
 pub(crate) struct Memory {
     pub store: Box<dyn Store>,
+    /// Empty unless it is a file.
     pub path: PathBuf,
     /// How long `changes` are kept.
     pub keep: Duration,
@@ -74,13 +81,13 @@ impl Memory {
         self.store.begin(Access::Read)
     }
 
-    /// `--actor`, or else the client, or else the user.
+    /// The name of its token, or else `--actor`, or else the client, or else the user.
     pub fn author(&self, session: Option<&Session>) -> String {
         let user = || {
             std::env::var("USER").or_else(|_| std::env::var("USERNAME")).unwrap_or_else(|_| "person".into())
         };
-        clip(&self.actor.clone().unwrap_or_else(|| session.map_or_else(user, Session::client)), 60)
-            .into_owned()
+        let actor = session.and_then(|session| session.actor.clone()).or_else(|| self.actor.clone());
+        clip(&actor.unwrap_or_else(|| session.map_or_else(user, Session::client)), 60).into_owned()
     }
 }
 

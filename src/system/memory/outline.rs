@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::json;
 
 use super::todos;
-use crate::journal::{Entry, Status, Verb};
+use crate::journal::{Entry, Status, Transaction, Verb};
 use crate::state::{Cancel, Error, Json};
 use crate::system::System;
 use crate::system::snapshot::Snapshot;
@@ -15,33 +15,36 @@ fn row(entry: &Entry, depth: usize, marks: String) -> Json {
     json!({"depth": depth, "id": entry.id, "kind": entry.kind, "text": entry.text, "marks": marks})
 }
 
+/// The open todos, each under its parent. A branch ranks as its best todo does.
+pub(super) fn todo_rows(snapshot: &Snapshot<'_>, journal: &dyn Transaction) -> Result<Vec<Json>, Error> {
+    let ranked = todos::ranked(journal)?;
+    let places: HashMap<&str, usize> =
+        ranked.iter().enumerate().map(|(at, one)| (one.todo.id.as_str(), at)).collect();
+    let parent = |at: &usize| {
+        ranked[*at].todo.linked(Verb::ChildOf).iter().find_map(|id| places.get(id.as_str()).copied())
+    };
+    let (mut children, mut placed) = (HashMap::<Option<usize>, Vec<usize>>::new(), HashSet::new());
+    for best in 0..ranked.len() {
+        for at in std::iter::successors(Some(best), parent).take_while(|at| placed.insert(*at)) {
+            children.entry(parent(&at)).or_default().push(at);
+        }
+    }
+    let below = |at, depth| children.get(&at).into_iter().flatten().rev().map(move |child| (*child, depth));
+    let (mut rows, mut next) = (Vec::new(), Vec::from_iter(below(None, 0)));
+    while let Some((at, depth)) = next.pop() {
+        let one = &ranked[at];
+        rows.push(row(&one.todo, depth, one.marks(snapshot.standing(&one.todo))));
+        next.extend(below(Some(at), depth + 1));
+    }
+    Ok(rows)
+}
+
 impl System {
-    /// The open todos, each under its parent. A branch ranks as its best todo does.
     pub(crate) fn todo_tree(&self) -> Result<Vec<Json>, Error> {
         let (memory, cancel) = (self.memory()?, Cancel::default());
         let snapshot = Snapshot::new(self, &cancel);
         todos::advance(&snapshot, memory)?;
-        let ranked = todos::ranked(memory.read()?.as_ref())?;
-        let places: HashMap<&str, usize> =
-            ranked.iter().enumerate().map(|(at, one)| (one.todo.id.as_str(), at)).collect();
-        let parent = |at: &usize| {
-            ranked[*at].todo.linked(Verb::ChildOf).iter().find_map(|id| places.get(id.as_str()).copied())
-        };
-        let (mut children, mut placed) = (HashMap::<Option<usize>, Vec<usize>>::new(), HashSet::new());
-        for best in 0..ranked.len() {
-            for at in std::iter::successors(Some(best), parent).take_while(|at| placed.insert(*at)) {
-                children.entry(parent(&at)).or_default().push(at);
-            }
-        }
-        let below =
-            |at, depth| children.get(&at).into_iter().flatten().rev().map(move |child| (*child, depth));
-        let (mut rows, mut next) = (Vec::new(), Vec::from_iter(below(None, 0)));
-        while let Some((at, depth)) = next.pop() {
-            let one = &ranked[at];
-            rows.push(row(&one.todo, depth, one.marks(snapshot.standing(&one.todo))));
-            next.extend(below(Some(at), depth + 1));
-        }
-        Ok(rows)
+        todo_rows(&snapshot, memory.read()?.as_ref())
     }
 
     /// The entry, what it rests on and what that rests on, and what follows from it.

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 
 use serde_json::json;
 
-pub(in crate::system) use self::fields::checked_claim;
+pub(in crate::system) use self::fields::{checked_claim, checked_text};
 use super::Memory;
 use crate::digest::budget::cut;
 use crate::journal::{Access, Cite, Entries, Entry, EntryKind, Status, Transaction, Verb};
@@ -49,6 +49,30 @@ fn refusal(what: &str, judgement: &Judgement) -> Error {
     conflict(format_args!("{what}: {}", verify::brief(judgement)))
 }
 
+fn check_not_proposal(kind: EntryKind) -> Result<(), Error> {
+    if kind == EntryKind::Proposal {
+        Err(conflict("only state_debate makes or changes a proposal"))
+    } else {
+        Ok(())
+    }
+}
+
+impl Snapshot<'_> {
+    /// Judges a check that is about to be stored. It cannot be changed later, so a misspelt domain is an error.
+    pub(super) fn judge_new(&self, check: &Json) -> Result<Judgement, Error> {
+        let claim = crate::system::claim(check.clone())?;
+        match self.find_with(&claim.domain, claim.args.as_ref()) {
+            Ok(domain) if self.rests_on_entries(&domain) => {
+                Err(Error::bad_input("a check cannot rest on the journal itself"))
+            }
+            Err(error) if matches!(error.class, Class::NotFound | Class::BadInput | Class::Denied) => {
+                Err(Error::bad_input(error).at("check"))
+            }
+            _ => Ok(Judgement::of(self, &claim, 3)),
+        }
+    }
+}
+
 impl Write<'_> {
     /// The worse of the verdicts on a check and on a quote.
     fn judge(&self, check: Option<&Json>, cite: Option<&Cite>) -> Result<Option<Judgement>, Error> {
@@ -61,27 +85,13 @@ impl Write<'_> {
                 quote(cite.path())
             )));
         }
+        let judge = |check: &Json| match is_new {
+            true => self.snapshot.judge_new(check),
+            false => Ok(Judgement::of(self.snapshot, &crate::system::claim(check.clone())?, 3)),
+        };
         let both =
-            self.judge_check(check)?.into_iter().chain(cite.map(|cite| self.snapshot.judge_quote(cite)));
+            check.map(judge).transpose()?.into_iter().chain(cite.map(|cite| self.snapshot.judge_quote(cite)));
         Ok(both.min_by_key(|judgement| judgement.verdict))
-    }
-
-    fn judge_check(&self, check: Option<&Json>) -> Result<Option<Judgement>, Error> {
-        let Some(check) = check else { return Ok(None) };
-        let claim = crate::system::claim(check.clone())?;
-        match self.snapshot.find_with(&claim.domain, claim.args.as_ref()) {
-            Ok(domain) if self.snapshot.rests_on_entries(&domain) => {
-                Err(Error::bad_input("a check cannot rest on the journal itself"))
-            }
-            // A misspelt domain would be unknown for good, since a check cannot be changed.
-            Err(error)
-                if matches!(error.class, Class::NotFound | Class::BadInput | Class::Denied)
-                    && self.arguments.get("id").is_none() =>
-            {
-                Err(Error::bad_input(error).at("check"))
-            }
-            _ => Ok(Some(Judgement::of(self.snapshot, &claim, 3))),
-        }
     }
 
     fn create(&self) -> Result<(Entry, Option<Judgement>), Error> {
@@ -93,6 +103,7 @@ impl Write<'_> {
             .ok_or_else(missing)?
             .parse()
             .map_err(|error: Error| error.at("kind"))?;
+        check_not_proposal(kind)?;
         if let Some(name) = ["edit", "version"].into_iter().find(|name| self.arguments.get(name).is_some()) {
             return Err(Error::bad_input(format_args!("`{name}` goes with the `id` of an entry")));
         }
@@ -155,6 +166,7 @@ impl Write<'_> {
 
     fn change(&self, id: &str) -> Result<(Entry, Option<Judgement>), Error> {
         let seen = self.memory.read()?.entry(id)?;
+        check_not_proposal(seen.kind)?;
         let closes = seen.kind == EntryKind::Todo
             && seen.status != Status::Done
             && self.arguments.text("status") == Some("done");
@@ -228,6 +240,7 @@ impl Write<'_> {
                 return Err(conflict(format_args!("{} {} {id} would make a cycle", entry.id, verb.name())));
             }
             if verb == Verb::Supersedes && target.status != Status::Retired {
+                check_not_proposal(target.kind)?;
                 journal.change(id, &self.by, json!({"status": "retired"}))?;
             }
         }

@@ -20,7 +20,11 @@ const QUIET_CALLS: u64 = 10;
 const KEPT: usize = 8;
 
 #[derive(Default)]
-pub(crate) struct Session(Mutex<State>);
+pub(crate) struct Session {
+    /// The name that its token has.
+    pub(super) actor: Option<String>,
+    state: Mutex<State>,
+}
 
 #[derive(Default)]
 struct State {
@@ -34,16 +38,21 @@ struct State {
 }
 
 impl Session {
+    #[cfg(feature = "http")]
+    pub fn of(actor: &str) -> Self {
+        Self { actor: Some(actor.to_owned()), ..Self::default() }
+    }
+
     pub fn name_client(&self, name: &str) {
-        lock(&self.0).client = Some(name.to_owned());
+        lock(&self.state).client = Some(name.to_owned());
     }
 
     pub(super) fn client(&self) -> String {
-        lock(&self.0).client.clone().unwrap_or_else(|| "agent".to_owned())
+        lock(&self.state).client.clone().unwrap_or_else(|| "agent".to_owned())
     }
 
     pub(in crate::system) fn count_call(&self) {
-        lock(&self.0).calls += 1;
+        lock(&self.state).calls += 1;
     }
 
     /// Whether a hint is worth giving: it has not been for ten calls.
@@ -52,12 +61,12 @@ impl Session {
     }
 
     pub(super) fn is_quiet_about(&self, id: &str) -> bool {
-        let state = lock(&self.0);
+        let state = lock(&self.state);
         state.noted.get(id).is_some_and(|at| state.calls - at <= QUIET_CALLS)
     }
 
     pub(super) fn noted(&self, id: &str) {
-        let mut state = lock(&self.0);
+        let mut state = lock(&self.state);
         let now = state.calls;
         state.noted.retain(|_, at| now - *at <= QUIET_CALLS);
         state.noted.insert(id.to_owned(), now);
@@ -102,13 +111,16 @@ impl Session {
     /// The summary is a courtesy, so a journal that cannot be written does not fail the call.
     fn update(&self, memory: &Memory, change: impl FnOnce(&mut State)) {
         let by = memory.author(Some(self));
-        let mut state = lock(&self.0);
+        let mut state = lock(&self.state);
         let before = state.summary();
         change(&mut state);
         let summary = state.summary();
         let write = || {
             let mut journal = memory.store.begin(Access::Jot)?;
-            journal.apply(Event::new(EventType::Session, &probe::own_identity(), &by, summary.clone()))?;
+            // One HTTP server has a session for each actor.
+            let subject =
+                [probe::own_identity()].into_iter().chain(self.actor.clone()).collect::<Vec<_>>().join("/");
+            journal.apply(Event::new(EventType::Session, &subject, &by, summary.clone()))?;
             let sessions = Events { types: &[EventType::Session], newest_first: true, ..Events::default() };
             if let Some(oldest) = journal
                 .some_events(sessions, KEPT * 4)
@@ -149,7 +161,10 @@ pub(super) fn summary(
         newest_first: true,
         ..Events::default()
     };
-    let has_ended = |event: &Event| event.data["handed_off"] != true && !probe::is_running(&event.subject);
+    let has_ended = |event: &Event| {
+        event.data["handed_off"] != true
+            && !probe::is_running(event.subject.split('/').next().unwrap_or_default())
+    };
     let Some(event) = journal.some_events(since, usize::MAX)?.into_iter().find(has_ended) else {
         return Ok(None);
     };

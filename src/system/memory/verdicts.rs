@@ -11,7 +11,7 @@ use crate::journal::{Access, Cite, Entries, Entry, EntryKind, Event, EventType, 
 use crate::provider::{lock, side_by_side};
 use crate::reconcile::{Drift, DriftKind};
 use crate::state::claim::Verdict;
-use crate::state::{Error, Evidence, Json, Location};
+use crate::state::{Error, Evidence, Json, Location, text};
 use crate::system::assess::Report;
 use crate::system::catalogue::{self, Origin};
 use crate::system::judge::Judgement;
@@ -171,6 +171,19 @@ impl Snapshot<'_> {
 
     /// What a line says of an entry's truth; nothing if it has no check.
     pub(super) fn marks(&self, journal: &dyn Transaction, entry: &Entry) -> Result<String, Error> {
+        if let Some(debate) = &entry.debate {
+            let points = debate.points.iter().filter(|_| entry.status == Status::Open);
+            let open = points.map(|point| {
+                format!(
+                    "{} by {}",
+                    if point.is_condition { "condition" } else { "objection" },
+                    text::json(&point.by.as_str().into())
+                )
+            });
+            let check = entry.check.as_ref().map(|_| format!("check {}", self.standing(entry)));
+            return Ok(Vec::from_iter([debate.state.name().to_owned()].into_iter().chain(open).chain(check))
+                .join(", "));
+        }
         Ok(match (self.stale_because(journal, entry)?, self.standing(entry)) {
             (Some(cause), _) if cause == entry.id => "stale".into(),
             (Some(cause), _) => format!("stale: rests on {cause}"),
@@ -181,7 +194,9 @@ impl Snapshot<'_> {
 }
 
 fn can_be_stale(entry: &Entry) -> bool {
-    entry.status == Status::Open && entry.kind != EntryKind::Todo && !entry.is_expired()
+    entry.status == Status::Open
+        && !matches!(entry.kind, EntryKind::Todo | EntryKind::Proposal)
+        && !entry.is_expired()
 }
 
 /// The open entries that have a check, ready to be judged.
@@ -241,7 +256,7 @@ pub(super) fn assess<'a>(
         }
     }
     let line = |(cause, ids): (String, Vec<&str>)| {
-        (super::QUALIFIER.to_owned(), format!("{}: {cause}", crate::state::text::clip(&ids.join(", "), 60)))
+        (super::QUALIFIER.to_owned(), format!("{}: {cause}", text::clip(&ids.join(", "), 60)))
     };
     report.unknown = causes.into_iter().map(line).collect();
     Ok(report)

@@ -1,5 +1,7 @@
 //! A scratch folder, and the executable as a command or as a server.
 
+#[cfg(feature = "http")]
+mod served;
 mod server;
 mod web;
 
@@ -8,11 +10,17 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 pub use serde_json::{Value as Json, json};
+#[cfg(feature = "http")]
+pub use served::Served;
 pub use server::{Server, call_line};
 pub use web::{Web, free_port};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_state-rag-mcp");
 pub const DEMO: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/microstack");
+
+pub fn is_on_postgres() -> bool {
+    std::env::var("STATE_RAG_TEST_STORE").is_ok_and(|store| store == "postgres")
+}
 
 pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -93,8 +101,36 @@ pub struct Done {
 }
 
 impl Scratch {
+    /// `${JOURNAL}` names a new journal: a file, or with `STATE_RAG_TEST_STORE=postgres` a database.
     pub fn new() -> Self {
-        Self { dir: tempfile::tempdir().unwrap(), env: Vec::new() }
+        let mut scratch = Self { dir: tempfile::tempdir().unwrap(), env: Vec::new() };
+        let journal = if is_on_postgres() {
+            scratch.new_database(&std::env::var("STATE_RAG_TEST_POSTGRES").unwrap())
+        } else {
+            "j.db".into()
+        };
+        scratch.env.push(("JOURNAL", journal));
+        scratch
+    }
+
+    /// Gives the URL of an empty database on the server that `url` is on.
+    pub fn new_database(&self, url: &str) -> String {
+        let name = format!(
+            "t_{}",
+            self.dir.path().file_name().unwrap().to_str().unwrap().replace('.', "").to_lowercase()
+        );
+        self.shell(&format!("psql -qc 'CREATE DATABASE {name}' '{url}'"));
+        format!("{}/{name}", url.rsplit_once('/').unwrap().0)
+    }
+
+    /// Runs SQL on the tables of `${JOURNAL}`.
+    pub fn in_journal(&self, sql: &str) {
+        if is_on_postgres() {
+            self.write("change.sql", format!("SET search_path = state_rag; {sql}"));
+            self.shell("psql -qv ON_ERROR_STOP=1 -f change.sql \"$JOURNAL\"");
+        } else {
+            self.database("j.db", sql);
+        }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

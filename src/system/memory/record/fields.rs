@@ -23,15 +23,10 @@ pub(super) fn given(arguments: &Arguments, kind: EntryKind, old: Option<&Entry>)
         (_, Some((edit, old))) => Some(edited(&old.text, edit)?),
         (text, None) => text.map(str::to_owned),
     };
-    if let Some(text) = text {
-        if text.trim().is_empty() || text.len() > LONGEST_TEXT {
-            return Err(Error::bad_input(format_args!(
-                "`text` has {} bytes; it takes some words, up to the limit of 16 KiB",
-                text.len()
-            )));
-        }
-        fields["text"] = masked(&text).into();
-    }
+    text.map(|text| checked_text(&text))
+        .transpose()?
+        .into_iter()
+        .for_each(|text| fields["text"] = text.into());
     if let Some(level) = named::<Level>(arguments, "level")? {
         fields["level"] = json!(level);
     }
@@ -114,6 +109,17 @@ pub(in crate::system) fn checked_claim(written: &Json) -> Result<Json, Error> {
         ));
     }
     Ok(plain)
+}
+
+/// With its secrets masked.
+pub(in crate::system) fn checked_text(text: &str) -> Result<String, Error> {
+    if text.trim().is_empty() || text.len() > LONGEST_TEXT {
+        return Err(Error::bad_input(format_args!(
+            "`text` has {} bytes; it takes some words, up to the limit of 16 KiB",
+            text.len()
+        )));
+    }
+    Ok(masked(text))
 }
 
 fn masked(text: &str) -> String {

@@ -1,0 +1,148 @@
+//! The HTTP front end: MCP at `/mcp`, the page for the person, `/metrics` and `/healthz`.
+
+mod guard;
+mod metrics;
+mod page;
+
+use std::collections::HashMap;
+use std::net::TcpListener;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use axum::Router;
+use axum::extract::{Extension, Request, State};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{any, get};
+use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
+use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
+use tokio::sync::Notify;
+
+use self::guard::{Caller, Guard};
+use crate::instance::http::Access;
+use crate::mcp::changes::Changes;
+use crate::mcp::handler::Handler;
+use crate::mcp::{CancelOnDrop, WORKERS};
+use crate::state::{Cancel, Error};
+use crate::system::System;
+use crate::system::memory::Session;
+
+const LARGEST_REQUEST: usize = 16 << 20;
+/// How long the calls that are running may take to end, after a signal.
+const GRACE: Duration = Duration::from_secs(10);
+
+struct App {
+    system: Arc<System>,
+    guard: Guard,
+    changes: Arc<Changes>,
+    /// Each actor has its own sessions, so that one token cannot go on with another's.
+    mcp: HashMap<Option<String>, StreamableHttpService<Handler, LocalSessionManager>>,
+    /// Has one more owner for each call that is running.
+    busy: Arc<()>,
+}
+
+/// Serves until an interrupt. `ready` is given the address, and the page's one-time link if there is one.
+pub(crate) fn serve(
+    mut system: System,
+    access: Access,
+    address: &str,
+    ready: impl FnOnce(String, Option<String>),
+) -> Result<(), Error> {
+    let listener = TcpListener::bind(address)
+        .map_err(|error| Error::bad_input(error).at(format_args!("--http {address}")))?;
+    let address = listener.local_addr()?;
+    system.offer.debate = system.has_journal() && !access.tokens.is_empty();
+    let (guard, system) = (Guard::new(access, address)?, Arc::new(system));
+    let (changes, busy) = (Changes::new(system.clone()), Arc::new(()));
+    // The guard checks `Host` and `Origin` for every route.
+    let config = StreamableHttpServerConfig::default()
+        .disable_allowed_hosts()
+        .disable_allowed_origins()
+        .with_max_request_body_bytes(LARGEST_REQUEST);
+    let service = |actor: Option<String>| {
+        let (system, changes, busy) = (system.clone(), changes.clone(), Arc::downgrade(&busy));
+        let session = actor.as_deref().map(|actor| Arc::new(Session::of(actor)));
+        let handler = move || {
+            Ok(Handler::new(
+                system.clone(),
+                session.clone().unwrap_or_default(),
+                changes.clone(),
+                busy.clone(),
+            ))
+        };
+        (actor, StreamableHttpService::new(handler, Arc::default(), config.clone()))
+    };
+    let mcp = guard.actors().into_iter().map(service).collect();
+    let (app, stop) = (Arc::new(App { system, guard, changes, mcp, busy }), Arc::new(Notify::new()));
+    let signalled = stop.clone();
+    ctrlc::set_handler(move || signalled.notify_one()).map_err(Error::new)?;
+
+    let routes = Router::new()
+        .route("/mcp", any(mcp_request))
+        .route("/metrics", get(metrics::serve))
+        .route("/healthz", get(async || "ok\n"));
+    let routes = routes
+        .merge(page::routes())
+        .layer(axum::middleware::from_fn_with_state(app.clone(), guard::check))
+        .with_state(app.clone());
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(WORKERS).build()?;
+    listener.set_nonblocking(true)?;
+    ready(format!("http://{address}"), app.guard.link());
+    let served = runtime.block_on(async {
+        let (closing, closed) = tokio::sync::oneshot::channel::<()>();
+        // A reply is several small writes, and Nagle's algorithm would hold the last for 40 ms.
+        let listener =
+            axum::serve::ListenerExt::tap_io(tokio::net::TcpListener::from_std(listener)?, |stream| {
+                _ = stream.set_nodelay(true)
+            });
+        let server = tokio::spawn(
+            axum::serve(listener, routes).with_graceful_shutdown(async { _ = closed.await }).into_future(),
+        );
+        stop.notified().await;
+        drop(closing);
+        let start = Instant::now();
+        // The last pause lets the last reply out, before the streams are closed.
+        let mut is_busy = true;
+        while is_busy {
+            is_busy = Arc::strong_count(&app.busy) > 1 && start.elapsed() < GRACE;
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+        config.cancellation_token.cancel();
+        _ = tokio::time::timeout(Duration::from_millis(300), server).await;
+        Ok(())
+    });
+    Cancel::everything();
+    runtime.shutdown_background();
+    crate::provider::wait_for_children();
+    served
+}
+
+async fn mcp_request(
+    State(app): State<Arc<App>>,
+    Extension(caller): Extension<Caller>,
+    request: Request,
+) -> Response {
+    let actor = match caller {
+        Caller::Agent(name) => Some(name),
+        _ => None,
+    };
+    match app.mcp.get(&actor) {
+        Some(service) => service.handle(request).await.into_response(),
+        None => guard::unauthorized(),
+    }
+}
+
+impl App {
+    /// Runs blocking `work` off the runtime, and cancels it if the client goes away.
+    async fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&System, &Cancel) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        let (guard, system, _busy) =
+            (CancelOnDrop(Cancel::default()), self.system.clone(), self.busy.clone());
+        let cancel = guard.0.clone();
+        tokio::task::spawn_blocking(move || Error::catch(|| work(&system, &cancel)))
+            .await
+            .map_err(Error::new)?
+    }
+}
