@@ -1,5 +1,6 @@
 //! What `fuzz/run` feeds its inputs to. A target panics if the code does, or if a law is broken.
 
+use crate::action::openapi::{Api, Remote};
 use crate::format::select::Select;
 use crate::format::{Documents, Format, Reader, json};
 use crate::provider::template;
@@ -9,7 +10,7 @@ use crate::state::{Evidence, Filter, Json, Kind, Truth, Value, compare, lookup, 
 type Target = fn(&[u8]);
 
 /// By the name of its folder of seeds.
-pub const TARGETS: [(&str, Target); 13] = [
+pub const TARGETS: [(&str, Target); 15] = [
     ("csv", |input| read(Format::Csv, input)),
     ("env", |input| read(Format::Env, input)),
     ("ini", |input| read(Format::Ini, input)),
@@ -22,6 +23,8 @@ pub const TARGETS: [(&str, Target); 13] = [
     ("scalars", scalars),
     ("secrets", secrets),
     ("settings", settings),
+    ("documents", crate::search::fuzz::documents),
+    ("openapi", openapi),
     ("framing", crate::mcp::fuzz::framing),
 ];
 
@@ -100,6 +103,27 @@ fn settings(input: &[u8]) {
     _ = crate::state::time::duration(&text);
     let document = serde_json::json!({"a": [{"b": 1}, {"b": {"c": null}}], "items": {"x": {}}});
     _ = Select::parse(&text).map(|select| select.records((&document).into(), false));
+}
+
+/// A document, and then a line of arguments. No call leaves the API's origin and base path.
+fn openapi(input: &[u8]) {
+    let text = text::from_bytes(input);
+    let Some((document, Ok(args))) =
+        text.rsplit_once('\n').map(|(document, args)| (document, args.parse::<Json>()))
+    else {
+        return;
+    };
+    let remote = Remote { base_url: "https://host/v1".into(), headers: Vec::new() };
+    for operation in Api::new("a", "".into(), remote, Default::default())
+        .parse(document.to_owned())
+        .unwrap_or_default()
+        .iter()
+    {
+        _ = operation.params(true);
+        if let Ok(prepared) = operation.prepare(Some(&args)) {
+            assert!(prepared.exact.contains(r#"","https://host/v1/"#), "{}", prepared.exact);
+        }
+    }
 }
 
 /// The seeds include each input that a target has failed on.

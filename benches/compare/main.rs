@@ -7,7 +7,9 @@ mod git;
 mod journal;
 mod limits;
 mod peers;
+mod recall;
 mod reconcile;
+mod search;
 mod sqlite;
 mod start;
 mod state_file;
@@ -18,14 +20,16 @@ use std::path::Path;
 /// Works in an empty folder, and prints its rows of the table.
 type Group = fn(&Path);
 
-const GROUPS: [(&str, Group); 7] = [
+const GROUPS: [(&str, Group); 9] = [
     ("start", start::run),
     ("sqlite", sqlite::run),
     ("git", git::run),
     ("state", state_file::run),
     ("reconcile", reconcile::run),
     ("journal", journal::run),
+    ("search", search::run),
     ("limits", limits::run),
+    ("recall", recall::run),
 ];
 
 fn main() {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::command::Action;
-use super::{Gate, Operation, Service, schema};
+use super::{Gate, Operation, Service};
 use crate::provider::{About, Query, Source, StateProvider, View, side_by_side};
 use crate::search::{Feed, Item, Place, words};
 use crate::state::spelling::{nearest, quote};
@@ -91,7 +91,9 @@ fn item(operation: &Operation) -> Item {
         id: operation.id().to_owned(),
         names: names.clone(),
         title: words::with_parts(operation.id()),
-        text: format!("{route}{summary}{}", clip(description, 2000)),
+        text: Some(format!("{route}{summary}{}", clip(description, 2000)))
+            .filter(|text| !text.is_empty())
+            .unwrap_or_else(|| names.concat()),
     }
 }
 
@@ -134,8 +136,7 @@ impl StateProvider for Catalogue {
             for operation in operations.iter() {
                 let mut record = described(operation, id.is_some() || hints.names("description"));
                 if hints.needs("params") && !query.enough() && cheap.matches(&record) != Truth::No {
-                    let outline =
-                        operation.callable.schema().map(|schema| schema::outline(&schema, id.is_some()));
+                    let outline = operation.params(id.is_some());
                     record.set("params", outline.map_or_else(Value::unreadable, |outline| (&outline).into()));
                 }
                 // A parameter named `password` has only its type here.

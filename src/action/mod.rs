@@ -132,6 +132,11 @@ impl Operation {
         &self.domain.name
     }
 
+    /// Its parameters in few words.
+    pub fn params(&self, in_full: bool) -> Result<Json, Error> {
+        self.callable.schema().map(|schema| schema::outline(&schema, in_full))
+    }
+
     /// Checks the arguments, and sends nothing.
     pub fn prepare(&self, args: Option<&Json>) -> Result<Prepared<'_>, Error> {
         let given = args.and_then(Json::as_object).cloned().unwrap_or_default();

@@ -115,7 +115,7 @@ impl Index {
         for (count, Item { place, id, names, title, text }) in
             ((last.unwrap_or(0) >> 2) + 1..).zip(items.iter().flatten())
         {
-            let (number, hash) = (count << 2 | *place as i64, hash(&format!("{title}: {text}")));
+            let (number, hash) = (count << 2 | *place as i64, hash(text));
             self.run(
                 "INSERT INTO items VALUES (?, ?, ?, ?, ?, ?)",
                 params![number, source, id, hash, title, text],
@@ -168,7 +168,7 @@ impl Index {
 
     /// The text that stands for an item.
     pub fn passage(&self, number: i64) -> Result<Option<String>> {
-        let sql = "SELECT title || ': ' || text FROM items WHERE number = ?";
+        let sql = "SELECT text FROM items WHERE number = ?";
         self.0.prepare_cached(sql)?.query_row([number], |row| row.get(0)).optional()
     }
 

@@ -2,6 +2,8 @@
 
 mod embedding;
 mod finder;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod index;
 pub(crate) mod library;
 mod quote;

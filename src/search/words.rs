@@ -8,9 +8,12 @@ use crate::state::Error;
 pub(crate) const TOKENIZER: &str = "porter unicode61 remove_diacritics 2";
 const MOST_WORDS: usize = 40;
 
-const STOP_WORDS: &str = "a about an and any are as at be been but by can could did do does for from had has have how i if in \
-    into is it its me my of on or our should so than that the their them then there these they this those to us was we \
-    were what when where which who why will with would you your";
+/// Those of grammar and of asking. Not `up`, `down`, `no` or `not`, which say much about a system.
+const STOP_WORDS: &str = "a about all also am an and any are as at be been being both but by can could d did do does \
+    doing each for from give had has have having he her here him his how i if in into is it its just know let like ll m \
+    may me might must my need of on or our please re s same shall she should so some such t tell than that the their them \
+    then there these they this those to too us ve very want was we were what when where which who why will with would \
+    you your";
 
 /// The words of `query` that tell entries apart, or all of them if none does.
 pub(crate) fn words(query: &str) -> Vec<String> {

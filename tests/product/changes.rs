@@ -89,6 +89,9 @@ fn a_run_is_current_only_for_the_same_command_and_content() {
         ),
         (7, 0)
     );
-    scratch.write("other.toml", config.replace("'${JOURNAL}'", "'repo/j.db'"));
+    scratch.write(
+        "other.toml",
+        if is_on_postgres() { config.into() } else { config.replace("'${JOURNAL}'", "'repo/j.db'") },
+    );
     assert_eq!(scratch.run("--config other.toml verify runs name=tests --expect current=true").code, 2);
 }

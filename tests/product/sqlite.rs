@@ -101,15 +101,15 @@ fn a_large_table_is_streamed() {
          select n, printf('%.600c', 'x') as body from c",
     );
     let mut server = scratch.serve(&["--sqlite", "ops.db", "--timeout", "50"]);
+    server.call("query", json!({"domain": "t", "limit": 1}));
+    let before = server.status("VmHWM");
     assert_eq!(server.verdict("t", Json::Null, json!({"n": {"$lt": 100_000}})), "fails");
     assert_eq!(
         server.call("query", json!({"domain": "t", "sort": "-n", "limit": 1}))["records"][0]["n"],
         100_000
     );
-    let status = read(format!("/proc/{}/status", server.process.id()));
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-    let peak: u64 = peak.trim_end_matches("kB").trim().parse().unwrap();
-    assert!(peak * 1024 < std::fs::metadata(scratch.path("ops.db")).unwrap().len() * 2 / 3, "{peak} kB");
+    let growth = server.status("VmHWM") - before;
+    assert!(growth * 1024 < std::fs::metadata(scratch.path("ops.db")).unwrap().len() / 4, "{growth} kB");
 }
 
 #[test]
