@@ -43,7 +43,6 @@ pub(super) struct Spec {
     /// Commands that `state_act` may run.
     pub action: IndexMap<Name, ActionSpec>,
     /// Who may call `serve`.
-    #[cfg_attr(not(feature = "http"), expect(dead_code))]
     pub http: HttpSpec,
     /// Named lists of records, each from one source.
     pub domain: IndexMap<Name, DomainSpec>,
@@ -319,7 +318,6 @@ pub(super) struct DigestSpec {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-#[cfg_attr(not(feature = "http"), expect(dead_code))]
 pub(super) struct HttpSpec {
     /// A bearer token for each agent, under its name as an actor. `${VAR}` expands.
     pub tokens: IndexMap<String, String>,

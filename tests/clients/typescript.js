@@ -1,24 +1,29 @@
-// Lists and calls every tool and reads every resource with both generations of the TypeScript SDK.
+// Lists and calls every tool and reads every resource with both generations of the TypeScript SDK, on stdio and HTTP.
 import assert from "node:assert/strict";
-import console from "node:console";
-import process from "node:process";
 
 import * as v2 from "@modelcontextprotocol/client";
 import * as v2stdio from "@modelcontextprotocol/client/stdio";
 import * as v1 from "@modelcontextprotocol/sdk/client/index.js";
 import * as v1stdio from "@modelcontextprotocol/sdk/client/stdio.js";
+import * as v1http from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 
 import calls from "./calls.json" with { type: "json" };
+import { serve } from "./server.js";
 
 const [command, ...args] = process.argv.slice(2);
+const server = await serve(command, args);
+const clients = [
+  ["1.x", v1, v1stdio, v1http, {}],
+  ["2.x", v2, v2stdio, v2, {}],
+  ["2.x on 2026-07-28", v2, v2stdio, v2, { versionNegotiation: { mode: { pin: "2026-07-28" } } }],
+].flatMap(([label, { Client }, stdio, http, options]) => [
+  [`${label}, stdio`, Client, options, () => new stdio.StdioClientTransport({ command, args })],
+  [`${label}, HTTP`, Client, options, () => new http.StreamableHTTPClientTransport(new URL("/mcp", server.url))],
+]);
 
-for (const [label, { Client }, { StdioClientTransport }, options] of [
-  ["1.x", v1, v1stdio, {}],
-  ["2.x", v2, v2stdio, {}],
-  ["2.x on 2026-07-28", v2, v2stdio, { versionNegotiation: { mode: { pin: "2026-07-28" } } }],
-]) {
+for (const [label, Client, options, transport] of clients) {
   const client = new Client({ name: "check", version: "0" }, options);
-  await client.connect(new StdioClientTransport({ command, args }));
+  await client.connect(transport());
   if (options.versionNegotiation) assert.equal(client.getNegotiatedProtocolVersion(), "2026-07-28");
 
   const { tools } = await client.listTools();
@@ -38,3 +43,4 @@ for (const [label, { Client }, { StdioClientTransport }, options] of [
   await client.close();
   console.log(`TypeScript SDK ${label}: ok`);
 }
+await server.stop();

@@ -27,8 +27,9 @@ fn each_command_prints_what_is_shown() {
     scratch.env.push(("PATH", format!("{folder}:{}", std::env::var("PATH").unwrap())));
     // A block whose first line is a comment with a file's name is that file.
     let file = Regex::new(r"(?ms)^```\w+\n# (\S+)\n(.*?)^```$").unwrap();
-    file.captures_iter(&read(project("docs/instance-file.md")))
-        .for_each(|found| scratch.write(&found[1], &found[2]));
+    for page in ["docs/instance-file.md", "docs/search.md", "docs/operations.md"] {
+        file.captures_iter(&read(project(page))).for_each(|found| scratch.write(&found[1], &found[2]));
+    }
     let mut ran = 0;
     for block in [
         "README.md",
@@ -37,6 +38,8 @@ fn each_command_prints_what_is_shown() {
         "docs/instance-file.md",
         "METHODOLOGY.md",
         "docs/journal.md",
+        "docs/search.md",
+        "docs/operations.md",
     ]
     .iter()
     .flat_map(|page| blocks(page, "console"))

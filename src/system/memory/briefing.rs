@@ -1,5 +1,7 @@
 //! What the journal tells an agent that arrives: in the digest, in a handoff, and at connection.
 
+use std::collections::HashMap;
+
 use std::time::Duration;
 
 use indexmap::IndexMap;
@@ -131,12 +133,17 @@ pub(in crate::system) fn since(
     let heading = if uncompared.is_empty() { heading } else { format!("{heading} (not compared: {names})") };
     // A flood of changed records must not bury the entries and the drift.
     let mut events = journal.some_events(which, MOST_NEWS * 200)?;
+    // A line tells how a debate or a plan stands now, so its last step says it all.
+    let is_step = |event: &Event| matches!(event.kind, EventType::Move | EventType::Plan);
+    let last: HashMap<_, _> =
+        events.iter().filter(|event| is_step(event)).map(|event| (event.subject.clone(), event.seq)).collect();
+    let repeats = events.extract_if(.., |event| is_step(event) && last[&event.subject] != event.seq).count();
     events.sort_by_key(|event| event.kind == EventType::Change && event.subject != super::changes::DRIFT);
     let lines = events.into_iter().take(MOST_NEWS).map(line).collect::<Result<_, Error>>()?;
     Ok(Briefing {
         heading,
         lines,
-        total,
+        total: total - repeats,
         rest: format!("state_query changes and journal_events, seq above {cursor}"),
         cursor: now,
     })
@@ -159,11 +166,14 @@ pub(super) fn event_line(
         }
         _ => {
             let entry = journal.entry(&event.subject)?;
-            let what =
-                event.data["status"].as_str().or(event.data["move"].as_str()).unwrap_or(event.kind.name());
-            Ok(format!("{what} {}", quoted(&entry, &snapshot.marks(journal, &entry)?, TEXT_LENGTH)))
+            Ok(format!("{} {}", deed(&event), quoted(&entry, &snapshot.marks(journal, &entry)?, TEXT_LENGTH)))
         }
     }
+}
+
+/// What an event did to its entry, in a word.
+pub(super) fn deed(event: &Event) -> &str {
+    event.data["status"].as_str().or(event.data["move"].as_str()).unwrap_or(event.kind.name())
 }
 
 fn plan_line(plan: &Plan) -> String {

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::{Memory, briefing, debate, outline, verdicts};
 use crate::journal::{Entries, Entry, EntryKind, Event, EventType, Events, Status};
+use crate::state::text::clip;
 use crate::state::{Error, Json};
 use crate::system::snapshot::Snapshot;
 
@@ -31,9 +32,18 @@ pub(in crate::system) fn overview(snapshot: &Snapshot<'_>, memory: &Memory) -> R
     let events = journal
         .some_events(Events { types: EventType::HISTORY, newest_first: true, ..Events::default() }, MOST)?;
     let row = |event: Event| {
-        Ok(
-            json!({"at": event.at, "by": event.by, "type": event.kind, "text": briefing::event_line(snapshot, journal, event.clone())?}),
-        )
+        let text = match event.kind {
+            EventType::Change | EventType::Plan | EventType::Run => {
+                briefing::event_line(snapshot, journal, event.clone())?
+            }
+            // What was said then, where the digest tells how the entry stands now.
+            _ => {
+                let entry = journal.entry(&event.subject)?;
+                let words = event.data["text"].as_str().unwrap_or(&entry.text);
+                format!("{} {}: {}", briefing::deed(&event).replace('_', " "), entry.id, clip(words, 200))
+            }
+        };
+        Ok(json!({"at": event.at, "by": event.by, "type": event.kind, "text": text}))
     };
     Ok(json!({
         "plans": Json::from_iter(plans.iter().map(|plan| plan.to_json())),

@@ -44,7 +44,7 @@ const heading = (title, count) => el("h2", title, count > 0 && el("span.count", 
 const list = (items, row, none) => (items.length ? el("ul", items.map(row)) : el("p.quiet", none));
 const evidence = ({ source, basis, as_of }) =>
   el("span.evidence", source, ` (${basis}`, basis === "recorded" && [", ", time(as_of)], ")");
-const claim = ({ check, verdict }) => check && el("p", el("code", check), " ", verdict && pill(verdict));
+const claim = ({ check, verdict }) => check && el("p", el("span.quiet", "Check: "), el("code", check), " ", verdict && pill(verdict));
 
 function table(names, rows) {
   const cell = (value) => el("td", value === undefined ? "" : text(value));
@@ -111,7 +111,7 @@ export const SECTIONS = {
         el("li",
           el("p", pill(item.kind), " ", el("span.quiet", item.domain), " ", el("b", item.key), " ", item.detail),
           item.fields && table(["field", "declared", "observed"], item.fields),
-          el("p.quiet", item.first_seen && ["Since ", time(item.first_seen), ". "], "From ", item.evidence.map((one) => [evidence(one), " "])),
+          el("p.quiet", item.first_seen && ["Since ", time(item.first_seen), ". "], "From ", item.evidence.map((one, place) => [place > 0 && " and ", evidence(one)])),
           item.action && el("p.quiet", "May be mended by ", el("code", item.action.operation, " ", item.action.args)));
       const rows = [...unknown.map((cause) => el("li", pill("unknown"), " ", cause)), ...drift.map(row)];
       const more = total > drift.length && el("p.quiet", `${total - drift.length} more; run reconcile for all.`);
