@@ -25,7 +25,7 @@ def section(path: Path, corpora: Sequence[Corpus]) -> list[str]:
     names = [name for name in tasks if any(name == ran for ran, _ in cells)]
     temperature = "the provider's" if header["temperature"] is None else header["temperature"]
     return [
-        f"## {header['model']}: {path.stem}",
+        f"### {header['model']}: {path.stem}",
         f"{header['label']}\nTemperature {temperature}, at most {header['max_turns']} turns of {header['max_tokens']} "
         "tokens. Tokens are the provider's counts, and compare only within one model.",
         table(

@@ -15,7 +15,7 @@ def fresh(binary: Path, scratch: Path) -> dict[str, str]:
     """Each page by its path within corpus/."""
     fleet, demo = (measure(binary, corpus) for corpus in corpora.both(scratch))
     texts = {
-        "microstack/RESULTS.md": results(fleet, demo, sorted(CORPUS.glob("models/*.jsonl"))),
+        "microstack/RESULTS.md": results(fleet, demo, CORPUS / "models"),
         "microstack/results.svg": chart(fleet),
     }
     for measured in (fleet, demo):

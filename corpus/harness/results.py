@@ -1,6 +1,5 @@
-"""RESULTS.md. Every figure and every verdict in it is computed."""
+"""RESULTS.md. Apart from the notes on the model's runs, every figure and verdict in it is computed."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from harness import model_results
@@ -14,7 +13,8 @@ from harness.task import KINDS
 GOALS = {"broad": 0.1, "narrow": 1.0}
 
 
-def results(fleet: Measurement, demo: Measurement, runs: Sequence[Path]) -> str:
+def results(fleet: Measurement, demo: Measurement, models: Path) -> str:
+    runs = sorted(models.glob("*.jsonl"))
     return page(
         "# Results",
         f"{WRITTEN} [EXPERIMENT.md](EXPERIMENT.md) has the method and its limits.",
@@ -33,6 +33,7 @@ def results(fleet: Measurement, demo: Measurement, runs: Sequence[Path]) -> str:
         shares(fleet),
         *per_task(fleet),
         *per_task(demo),
+        (models / "NOTES.md").read_text(encoding="utf-8").strip(),
         *(block for run in runs for block in model_results.section(run, [fleet.corpus, demo.corpus])),
     )
 
