@@ -25,6 +25,10 @@ pub(crate) struct Offered {
 }
 
 impl Offered {
+    pub fn is_action(&self) -> bool {
+        self.kind == "action"
+    }
+
     pub fn label(&self) -> String {
         format!("[{}.{}]", self.kind, self.name)
     }
@@ -52,15 +56,14 @@ impl Catalogue {
     /// The place of the service that would have an operation with this id. Nothing is read.
     pub fn owner(&self, id: &str) -> Option<usize> {
         let owns = |one: &Offered| {
-            id.strip_prefix(&one.name).is_some_and(|rest| {
-                if one.kind == "action" { rest.is_empty() } else { rest.starts_with('.') }
-            })
+            id.strip_prefix(&one.name)
+                .is_some_and(|rest| if one.is_action() { rest.is_empty() } else { rest.starts_with('.') })
         };
         self.services.iter().position(owns)
     }
 
     pub fn service_of(&self, id: &str) -> Result<&Offered, Error> {
-        let actions = self.services.iter().filter(|one| one.kind == "action").map(|one| one.name.as_str());
+        let actions = self.services.iter().filter(|one| one.is_action()).map(|one| one.name.as_str());
         self.owner(id).map(|at| &self.services[at]).ok_or_else(|| unknown(id, actions))
     }
 

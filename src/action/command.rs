@@ -9,7 +9,7 @@ use super::{Callable, Failure, Gate, Operation, Prepared, Service, check_placeab
 use crate::provider::child::Child;
 use crate::provider::{command, program};
 use crate::reconcile::{Drift, DriftKind};
-use crate::state::{Deadline, Error, Evidence, Json, JsonMap, Reading, record, secret};
+use crate::state::{Deadline, Error, Evidence, Json, JsonMap, Reading, Value, record, secret};
 
 pub(crate) struct Action {
     pub name: String,
@@ -22,6 +22,8 @@ pub(crate) struct Action {
     /// The arguments of `state_verify`.
     pub check: Option<Json>,
     pub gate: Gate,
+    /// The APIs' headers and the mounted servers' `env`, whose variables it inherits.
+    pub withheld: Vec<String>,
 }
 
 impl Action {
@@ -81,9 +83,13 @@ impl Callable for Arc<Action> {
         };
         let args = Json::from(args.clone());
         let (arguments, shown) = (filled(&args), filled(&secret::marked(&args).to_json()));
-        let shown = secret::marked(shown).to_json();
+        let shown = secret::marked(shown);
+        let words = if let Value::List(words) = &shown { &words[..] } else { &[] };
+        let given = words.iter().zip(arguments.iter().zip(&self.command)).filter(|(_, (word, own))| word != own);
+        let hidden = given.map(|(word, _)| super::masked_within_texts(word)).sum();
+        let shown = shown.to_json();
         let shown: Vec<&str> = shown.as_array().into_iter().flatten().filter_map(Json::as_str).collect();
-        let hidden = secret::Known::of_marked(&args);
+        let known = secret::Known::of_marked(&args).and(super::credentials(&self.withheld));
         let exact = json!([self.base.to_string_lossy(), arguments]).to_string();
         let run = move |deadline: &Deadline| {
             let mut command = std::process::Command::new(program::within(&self.base, &arguments[0]));
@@ -92,7 +98,7 @@ impl Callable for Arc<Action> {
                 .map_err(|error| Failure::Failed(Error::new(error).at(&arguments[0])))?;
             let mut output = child.finish_and_leave(deadline).map_err(Failure::Unknown)?;
             (output.stdout, output.stderr) =
-                (hidden.mask(&String::from_utf8_lossy(&output.stdout)).into(), hidden.mask(&output.stderr));
+                (known.mask(&String::from_utf8_lossy(&output.stdout)).into(), known.mask(&output.stderr));
             let (failure, code) = (output.failure(), output.status.code());
             let said = command::last_words(output).unwrap_or_default();
             match code {
@@ -106,6 +112,7 @@ impl Callable for Arc<Action> {
         };
         Ok(Prepared {
             preview: shlex::try_join(shown).map_err(Error::bad_input)?,
+            hidden,
             exact,
             check: self.check.as_ref().map(|check| filled_check(check, &args, false)),
             run: Box::new(run),

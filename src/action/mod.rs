@@ -6,6 +6,7 @@ mod catalogue;
 pub(crate) mod command;
 pub(crate) mod mounted;
 pub(crate) mod openapi;
+mod reply;
 mod schema;
 #[cfg(test)]
 mod tests;
@@ -16,7 +17,8 @@ use std::time::Duration;
 use globset::GlobSet;
 
 pub(crate) use self::catalogue::{Catalogue, Offered};
-use crate::state::{Deadline, Domain, Error, Json, JsonMap, Reading};
+use crate::provider::template::Expander;
+use crate::state::{Deadline, Domain, Error, Json, JsonMap, Reading, Value, secret};
 
 /// Who must agree to a write.
 #[derive(
@@ -78,6 +80,8 @@ type Run<'a> = Box<dyn FnOnce(&Deadline) -> Result<Reading, Failure> + 'a>;
 pub(crate) struct Prepared<'a> {
     /// All of it, with secrets masked.
     pub preview: String,
+    /// Characters of the arguments that only their place in the call masks.
+    pub hidden: usize,
     /// Differs for any other call. It may hold secrets.
     pub exact: String,
     /// The claim that shows its effect, as the arguments of `state_verify`.
@@ -112,7 +116,7 @@ impl Gate {
         let is_in = |globs: &GlobSet| names.iter().chain([&id]).any(|name| globs.is_match(name));
         let writes = !only_reads && !is_in(&self.reads);
         self.only.as_ref().is_none_or(is_in).then_some(())?;
-        let [summary, description] = about.map(|text| crate::state::secret::marked(text.trim()).to_string());
+        let [summary, description] = about.map(|text| secret::marked(text.trim()).to_string());
         let first =
             if summary.is_empty() { description.lines().next().unwrap_or_default() } else { &summary };
         Some(Operation {
@@ -141,8 +145,40 @@ impl Operation {
     pub fn prepare(&self, args: Option<&Json>) -> Result<Prepared<'_>, Error> {
         let given = args.and_then(Json::as_object).cloned().unwrap_or_default();
         let checked = self.callable.schema().and_then(|schema| schema::check(&schema, given));
-        checked.and_then(|args| self.callable.prepare(&args)).map_err(|error| error.at(self.id()))
+        let prepare = |args: JsonMap| {
+            let mut prepared = self.callable.prepare(&args)?;
+            // Or `password=` before a statement would keep it from the person who approves.
+            if let hidden @ 1.. = prepared.hidden + masked_within_texts(&secret::marked(&Json::from(args))) {
+                prepared.preview += &format!("\n({} hides {hidden} of the arguments' characters)", secret::MASK);
+            }
+            Ok(prepared)
+        };
+        checked.and_then(prepare).map_err(|error| error.at(self.id()))
     }
+}
+
+fn masked_within_texts(value: &Value) -> usize {
+    let length = |text: &str| text.chars().count();
+    match value {
+        Value::List(items) => items.iter().map(masked_within_texts).sum(),
+        Value::Map(fields) => fields.iter().map(|(_, one)| masked_within_texts(one)).sum(),
+        Value::Secret(part) => part.shown.as_ref().map_or(0, |shown| {
+            length(&value.revealed().to_string()).saturating_sub(length(&shown.replace(secret::MASK, "")))
+        }),
+        _ => 0,
+    }
+}
+
+/// What a child could print: our variables that are named like secrets, and those that `templates` use.
+fn credentials<'a>(templates: impl IntoIterator<Item = &'a String>) -> secret::Known {
+    let mut variables = Expander::default();
+    templates.into_iter().for_each(|template| _ = variables.expand(template));
+    // A folder such as `${HOME}` would mask every path.
+    let used =
+        variables.values().filter(|value| !(value.starts_with('/') && std::path::Path::new(value).exists()));
+    let inherited =
+        std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    secret::Known::new(used).and(secret::Known::of_marked(&Json::from_iter(inherited)))
 }
 
 /// Fails for a value that a program would take for an option, or that would lead out of its folder.

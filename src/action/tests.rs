@@ -18,6 +18,7 @@ paths:
         - {name: X-Trace, in: header, schema: {type: string, pattern: "(?=lookahead)"}}
         - {name: Authorization, in: header, required: true}
         - {name: api_key, in: query, required: true}
+        - {name: team, in: query}
     post:
       operationId: add
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Node"}}}}
@@ -102,6 +103,7 @@ fn arguments_must_fit_the_schema_through_its_cycles() {
         with(json!({"name": "a", "children": [{"name": "b", "children": [{"name": 1}]}]})),
         "args.body.children.0.children.0.name: want string",
     );
+    check("add", with(json!({"name": "password='x ; DROP TABLE t'"})), "of the arguments' characters");
     check("add", with(json!({})), "'name'");
     check("add", json!({"team": "a"}), "needs `body`");
     check("get_teams_team_nodes", json!({"team": "a", "size": 0}), "args.size");

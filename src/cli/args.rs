@@ -54,7 +54,7 @@ pub(super) struct SourceFlags {
     #[arg(long, value_name = "FILE")]
     journal: Option<PathBuf>,
     /// Who writes in the journal; a name also offers state_debate [default: the client, or the user]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     actor: Option<String>,
     /// Add no journal entries to replies unasked
     #[arg(long)]

@@ -101,9 +101,11 @@ pub(super) fn run(command: &KnowledgeCommand, system: &System, json: bool) -> Re
             let done = reply.get("done").map(|done| {
                 format!("done: {}", done.as_bool().map_or("unknown".into(), |done| done.to_string()))
             });
-            let keys =
-                ["preview", "plan", "approval", "result", "verdict", "reason", "mismatches", "journal_error"];
-            let lines = done.into_iter().chain(print::notes(&reply, &keys)).collect();
+            let keys = ["plan", "approval", "result", "verdict", "reason", "mismatches", "journal_error"];
+            let preview = reply["preview"].as_str().map(|preview| {
+                format!("preview: {}", Vec::from_iter(preview.split('\n').map(text::one_line)).join("\n  "))
+            });
+            let lines = done.into_iter().chain(preview).chain(print::notes(&reply, &keys)).collect();
             (reply, lines)
         }
         KnowledgeCommand::Approve { plan, .. } => return approve(system, plan),

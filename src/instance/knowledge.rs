@@ -146,7 +146,7 @@ pub(super) fn add(spec: &Spec, file: &File, builder: &mut SystemBuilder) -> Resu
 }
 
 fn catalogue(spec: &Spec, file: &File) -> Result<Catalogue, Error> {
-    let mut catalogue = Catalogue::default();
+    let (mut catalogue, mut withheld) = (Catalogue::default(), Vec::new());
     let mut offer = |kind, name: &Name, gate: &Gate, service: Box<dyn Service>| {
         let own = name.get_ref().clone();
         let is_taken = catalogue.services.iter().any(|other| other.name == own);
@@ -162,6 +162,7 @@ fn catalogue(spec: &Spec, file: &File) -> Result<Catalogue, Error> {
         let gate = gate(file, [&api.only, &api.reads], &api.timeout, api.writes, api.approval)?;
         let base_url = url(api.base_url.get_ref()).map_err(|error| file.wrong(api.base_url.span(), error))?;
         let remote = Remote { base_url, headers: file.parse(&api.headers, headers)?.unwrap_or_default() };
+        withheld.extend(remote.headers.iter().map(|(_, value)| value.clone()));
         offer(
             "api",
             name,
@@ -176,12 +177,13 @@ fn catalogue(spec: &Spec, file: &File) -> Result<Catalogue, Error> {
             command: command(&mcp.command, file)?,
             env: file.parse(&mcp.env, headers)?.unwrap_or_default(),
         };
+        withheld.extend(launch.env.iter().map(|(_, value)| value.clone()));
         offer("mcp", name, &gate, Box::new(Server::new(name.get_ref(), launch, gate.clone())))?;
     }
     let actions = spec
         .action
         .iter()
-        .map(|(name, spec)| action(name, spec, file).map(Arc::new))
+        .map(|(name, spec)| action(name, spec, withheld.clone(), file).map(Arc::new))
         .collect::<Result<Vec<_>, _>>()?;
     for (name, action) in spec.action.keys().zip(&actions) {
         offer("action", name, &action.gate, Box::new(action.clone()))?;
@@ -221,7 +223,7 @@ fn gate(
     })
 }
 
-fn action(name: &Name, spec: &ActionSpec, file: &File) -> Result<Action, Error> {
+fn action(name: &Name, spec: &ActionSpec, withheld: Vec<String>, file: &File) -> Result<Action, Error> {
     let command = command(&spec.command, file)?;
     let param = |(name, param): (&Name, &ParamSpec)| {
         let (own, wrong) = (name.get_ref(), |cause: &dyn std::fmt::Display| file.wrong(name.span(), cause));
@@ -253,6 +255,7 @@ fn action(name: &Name, spec: &ActionSpec, file: &File) -> Result<Action, Error> 
         params,
         check,
         gate,
+        withheld,
     })
 }
 

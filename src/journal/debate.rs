@@ -54,13 +54,16 @@ pub(crate) struct Debate {
     pub state: State,
     /// The other participants. With none, anyone may take part.
     pub with: Vec<String>,
-    /// At most one for each participant.
+    /// Where the author's check was made. Its holding anywhere else settles nothing.
+    pub place: Option<String>,
     pub points: Vec<Point>,
     rounds: u8,
     /// The author's notes since the last response.
     notes: u8,
     /// Since when the dispute has not moved.
     waits_since: Option<String>,
+    /// A point has been made since the last response. More of them give the author no more time.
+    is_owed: bool,
 }
 
 /// An open objection or condition.
@@ -71,6 +74,7 @@ pub(crate) struct Point {
     /// The event that has its text.
     pub seq: u64,
     pub is_condition: bool,
+    /// By a response; a condition by any move of the author's.
     pub is_answered: bool,
 }
 
@@ -83,8 +87,17 @@ pub(crate) struct Turn<'a> {
 }
 
 impl Debate {
-    pub fn new(with: Vec<String>) -> Self {
-        Self { state: State::Candidate, with, points: Vec::new(), rounds: 0, notes: 0, waits_since: None }
+    pub fn new(with: Vec<String>, place: Option<String>) -> Self {
+        Self {
+            state: State::Candidate,
+            with,
+            place,
+            points: Vec::new(),
+            rounds: 0,
+            notes: 0,
+            waits_since: None,
+            is_owed: false,
+        }
     }
 
     /// Whether agents can still move it.
@@ -134,24 +147,26 @@ impl Debate {
     pub fn after(mut self, step: Move, Turn { author, by, at }: Turn<'_>, seq: u64) -> Self {
         let now = Some(time::show(at));
         if matches!(step, Move::Object | Move::Condition | Move::Accept) {
-            // A further objection does not give the author more time for an earlier one.
-            if step != Move::Accept && self.points.iter().all(|point| point.is_answered || point.is_condition)
-            {
-                (self.waits_since, self.notes) = (now.clone(), 0);
+            if step != Move::Accept && !self.is_owed {
+                (self.waits_since, self.notes, self.is_owed) = (now.clone(), 0, true);
             }
-            self.points.retain(|point| point.by != by);
+            self.points.retain(|point| point.by != by || (step == Move::Object && !point.is_condition));
             let point =
                 Point { by: by.to_owned(), seq, is_condition: step == Move::Condition, is_answered: false };
             self.points.extend((step != Move::Accept).then_some(point));
         }
         self.state = match step {
             Move::Note => {
+                self.points
+                    .iter_mut()
+                    .for_each(|point| point.is_answered |= point.is_condition && by == author);
                 self.notes = self.notes.saturating_add(u8::from(by == author && !self.points.is_empty()));
                 self.state
             }
             Move::Respond => {
                 self.points.iter_mut().for_each(|point| point.is_answered = true);
-                (self.rounds, self.notes, self.waits_since) = (self.rounds.saturating_add(1), 0, now);
+                (self.rounds, self.notes) = (self.rounds.saturating_add(1), 0);
+                (self.waits_since, self.is_owed) = (now, false);
                 self.state
             }
             Move::Object | Move::Condition | Move::Accept if self.points.is_empty() => State::Consensus,
@@ -212,7 +227,7 @@ mod tests {
         fn no_transition_is_illegal_and_any_participant_can_end_any_dispute(
             moves in prop::collection::vec((step(), "author|author|a|b|stranger", 0..12_i64), 0..60),
         ) {
-            let (mut debate, mut at) = (Debate::new(vec!["a".into(), "b".into()]), Timestamp::UNIX_EPOCH);
+            let (mut debate, mut at) = (Debate::new(vec!["a".into(), "b".into()], None), Timestamp::UNIX_EPOCH);
             let (mut objectors, mut responses) = (std::collections::HashSet::new(), 0);
             for (step, by, minutes) in &moves {
                 at += SignedDuration::from_mins(*minutes);
@@ -220,8 +235,11 @@ mod tests {
                 if debate.refusal(*step, turn).is_some() {
                     continue;
                 }
-                let from = debate.state;
+                let of_author = Turn { by: "author", ..turn };
+                let (from, was_due) = (debate.state, debate.is_owed && debate.refusal(Move::Escalate, of_author).is_none());
                 debate = debate.after(*step, turn, 0);
+                // Only a response moves a deadline that has passed.
+                prop_assert!(!was_due || *step == Move::Respond || !debate.is_open() || debate.refusal(Move::Escalate, of_author).is_none());
                 prop_assert!(is_in_the_table(*step, by, from, debate.state), "{step:?} by {by}: {from:?} to {:?}", debate.state);
                 _ = match step {
                     Move::Object => objectors.insert(by),

@@ -117,6 +117,12 @@ impl Entry {
 
     pub(super) fn changed(mut self, event: &Event) -> Result<Self, Error> {
         self.version += 1;
+        // Or one actor could put words in another's mouth.
+        if event.kind == super::EventType::Changed
+            && event.data.get("text").is_some_and(|text| *text != *self.text)
+        {
+            self.by.clone_from(&event.by);
+        }
         Self::with(self.to_json(), event)
     }
 

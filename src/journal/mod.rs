@@ -39,8 +39,21 @@ pub(crate) enum Access {
     Read,
     /// One at a time, and on disk once it is committed.
     Write,
+    /// A `Write` that a reading tool makes on its way, and must not wait long for.
+    Upkeep,
     /// A write that survives a crash of the program, but may be lost with the machine's power.
     Jot,
+}
+
+impl Access {
+    /// How long it waits for another writer.
+    fn patience(self, usual: std::time::Duration) -> std::time::Duration {
+        match self {
+            Self::Jot => std::time::Duration::from_millis(200),
+            Self::Upkeep => std::time::Duration::from_secs(3),
+            Self::Read | Self::Write => usual,
+        }
+    }
 }
 
 /// One state of the journal. Dropping it undoes its writes. A visitor gives false to stop.

@@ -251,6 +251,7 @@ impl ServerHandler for Handler {
         context: Context,
     ) -> Result<InitializeResult, ErrorData> {
         let result = self.negotiate_initialize(&request)?;
+        self.session.reconnect();
         self.session.name_client(&request.client_info.name);
         // Later replies are shaped for the revision that is remembered here, which must be the agreed one.
         request.protocol_version = result.protocol_version.clone();

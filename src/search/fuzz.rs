@@ -10,11 +10,11 @@ pub(crate) fn documents(input: &[u8]) {
     let (lines, deadline) = (content.lines(), Deadline::after(std::time::Duration::MAX, &Cancel::default()));
     let signs = |text: &str| text.split_whitespace().collect::<String>();
     for form in [Form::Markdown, Form::Tex, Form::Text] {
-        let pieces = content.pieces(form, &deadline).expect("any text can be split");
+        let (pieces, _) = content.pieces(form, &deadline).expect("any text can be split");
         assert_eq!(pieces.iter().map(|piece| signs(&piece.text)).collect::<String>(), signs(&lines.concat()));
     }
     let first = lines.first().map_or("", String::as_str);
-    quote::stands_in(first, &lines);
+    [Form::Markdown, Form::Tex].into_iter().for_each(|form| _ = quote::stands_in(first, &lines, form));
     ranking::identifiers(first);
     words::find(&content.text, &words::words(first));
 }

@@ -1,12 +1,15 @@
 //! Whether words stand in a text, however either is wrapped. Signs count: `x > 5` is not `x < 5`.
 
+use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
-pub(super) fn stands_in(quote: &str, lines: &[String]) -> bool {
+use super::split::Form;
+
+pub(super) fn stands_in(quote: &str, lines: &[String], form: Form) -> bool {
+    let text = in_force(lines.join("\n"), form, quote);
     // What begins each line of a block quote or a comment may be wrapping, or may be meant.
-    let bare =
-        || lines.iter().map(|line| line.trim_start().trim_start_matches(['>', '/', '#', '%', '*', '!']));
-    let readings = [lines.join("\n"), bare().collect::<Vec<_>>().join("\n")];
+    let bare = text.lines().map(without_lead).collect::<Vec<_>>().join("\n");
+    let readings = [text, bare];
     let quote = plain(quote);
     let has = |text: &str| has_whole(&plain(text), &quote);
     // A hyphen at the end of a line may be wrapping too.
@@ -14,6 +17,33 @@ pub(super) fn stands_in(quote: &str, lines: &[String]) -> bool {
         has(text) || (text.contains("-\n") && (has(&joined(text, "-")) || has(&joined(text, ""))))
     };
     !quote.is_empty() && readings.iter().any(has_unwrapped)
+}
+
+/// Without what a document has commented out or struck through, unless the quote is of such a mark.
+fn in_force(text: String, form: Form, quote: &str) -> String {
+    let (marks, pattern, instead): (&[&str], _, _) = match form {
+        Form::Markdown => {
+            (&["<!--", "~~"], r"(?s)<!--.*?-->|(^|[^~])~~[^~\s](?:[^~\n]|\n[^~\n])*~~", "${1}\0")
+        }
+        Form::Tex => (&["%"], r"(?m)(^|[^\\])%.*$", "$1"),
+        _ => return text,
+    };
+    let has_mark = |text: &str| marks.iter().any(|mark| text.contains(mark));
+    if has_mark(&quote.replace("\\%", "")) || !has_mark(&text) {
+        return text;
+    }
+    Regex::new(pattern).expect("the patterns are valid").replace_all(&text, instead).into_owned()
+}
+
+/// A mark counts as a lead only before a space: `!ready` and `>= 3` keep theirs.
+fn without_lead(line: &str) -> &str {
+    let is_lead =
+        |word: &str| ["//!", "#!", "/*!"].contains(&word) || word.chars().all(|c| ">/#%*".contains(c));
+    let mut rest = line.trim_start();
+    while let Some(word) = rest.split_whitespace().next().filter(|word| is_lead(word)) {
+        rest = rest[word.len()..].trim_start();
+    }
+    rest
 }
 
 /// With the words that a line's end has split made whole, by `joint`.
@@ -33,6 +63,7 @@ fn plain(text: &str) -> String {
     for c in text.nfc() {
         match c {
             '`' | '\u{ad}' => {}
+            '\u{2212}' => plain.push('-'),
             '‘' | '’' => plain.push('\''),
             '“' | '”' => plain.push('"'),
             '\u{fb00}'..='\u{fb06}' => plain.extend(c.nfkc()),
@@ -66,8 +97,14 @@ fn has_whole(text: &str, quote: &str) -> bool {
         _ => false,
     };
     text.match_indices(quote).any(|(at, _)| {
-        let is_negated = text[..at].ends_with('-') && quote.starts_with(char::is_numeric);
-        !is_negated
+        let is_changed = match quote.starts_with(char::is_numeric) {
+            true => text[..at].ends_with(['-', '–', '.']),
+            false => {
+                text[..at].ends_with(['!', '¬'])
+                    && !text[..at].trim_end_matches('!').ends_with(char::is_alphanumeric)
+            }
+        };
+        !is_changed
             && !goes_on(quote.chars().next(), &mut text[..at].chars().rev())
             && !goes_on(quote.chars().next_back(), &mut text[at + quote.len()..].chars())
     })

@@ -13,7 +13,7 @@ fn content(text: &str) -> Content {
 /// Each piece as its anchor, its parent and its lines.
 #[track_caller]
 fn check(name: &str, text: &str, expected: &[&str]) {
-    let pieces = content(text).pieces(Form::of(name), &Deadline::default()).unwrap();
+    let (pieces, _) = content(text).pieces(Form::of(name), &Deadline::default()).unwrap();
     let shown = pieces
         .iter()
         .map(|one| format!("{} <{}> {}-{}", one.anchor, one.parent, one.lines.start + 1, one.lines.end));
@@ -88,10 +88,24 @@ fn a_quote_may_be_wrapped_in_any_way_but_not_changed() {
         ("version 2", "version 2.5", false),
         ("5 degrees", "at -5 degrees", false),
         ("28", "2**8", false),
+        ("stop = ready;", "stop =\n  !ready;", false),
+        ("ready to go", "if !ready to go", false),
+        ("count = 3", "count\n!= 3", false),
+        ("count = 3", "count\n>= 3", false),
+        ("5 degrees", "at \u{2212}5 degrees", false),
+        ("5 units", "add .5 units", false),
+        ("two lines", "//! two\n//! lines", true),
+        ("drain first", "<!-- old:\ndrain first -->", false),
+        ("drain first", "~~drain first~~ pause", false),
+        ("do drain", "do ~~not~~ drain", false),
+        ("do ~~not~~ drain", "do ~~not~~ drain", true),
+        ("drain first", "~~~\ndrain first\n~~~", true),
         (" ", "a b", false),
     ] {
-        assert_eq!(stands_in(quote, &content(text).lines()), stands, "{quote} in {text}");
+        assert_eq!(stands_in(quote, &content(text).lines(), Form::Markdown), stands, "{quote} in {text}");
     }
+    let in_tex = |quote| stands_in(quote, &content("5\\% are slow % drain first").lines(), Form::Tex);
+    assert_eq!(["5\\% are slow", "drain first"].map(in_tex), [true, false]);
 }
 
 #[test]
@@ -111,7 +125,7 @@ proptest! {
         name in "a\\.md|a\\.txt",
     ) {
         let text = lines.join("\n");
-        let pieces = content(&text).pieces(Form::of(&name), &Deadline::default()).unwrap();
+        let (pieces, _) = content(&text).pieces(Form::of(&name), &Deadline::default()).unwrap();
         let signs = |text: &str| text.split_whitespace().collect::<String>();
         prop_assert_eq!(pieces.iter().map(|piece| signs(&piece.text)).collect::<String>(), signs(&text));
         prop_assert!(pieces.iter().all(|piece| piece.text.len() <= 3000));

@@ -45,10 +45,18 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
         )));
     }
     let (prepared, by) = (operation.prepare(arguments.get("args"))?, memory.author(call.session));
+    let own_check = own_check(system, arguments, &prepared, call)?;
     let Some(plan) = arguments.text("plan") else {
-        let reply = plan(memory, operation, &prepared, own_check(system, arguments, &prepared, call)?, &by)?;
+        let reply = plan(memory, operation, &prepared, own_check, &by)?;
         return Ok(call.budget.shrink(|length| cut_fields(&reply, length.max(300))));
     };
+    if let Some(check) = own_check
+        && known(memory.store.begin(Access::Read)?.as_ref(), plan)?.data["check"] != check
+    {
+        return Err(Error::bad_input(
+            "this `check` is not the plan's; give it without `plan`, to make a new one",
+        ));
+    }
     let plan = start(memory, plan, &prepared, &by)?;
     let (done, result) = match (prepared.run)(&deadline()) {
         Ok(reading) => (Some(true), result(&reading)),
@@ -63,8 +71,8 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
         journal.add_step(&plan.id, step, &by, data).and_then(|()| journal.commit())
     };
     let mut journalled = add(Step::Finished, reply.clone());
-    // A check may be what tells an unknown outcome. After a failure it is not waited for.
     if let Some(mut check) = prepared.check.or(plan.data.get("check").cloned()).filter(Json::is_object) {
+        // A check may be what tells an unknown outcome. After a failure it is not waited for.
         check["wait"] = if done == Some(false) { Json::Null } else { check["wait"].take() };
         let checked = Arguments::new(&Tool::Verify.parameters(&system.offer), check)
             .and_then(|check| verify::run(system, &check, Call { session: None, ..call }));

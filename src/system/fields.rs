@@ -60,7 +60,7 @@ pub(super) fn scan<'p>(
 
 /// With no near spelling to offer, it leads to the records themselves.
 fn lacking<'a>(path: &Path, entry: &Entry<'_>, names: impl IntoIterator<Item = &'a String> + Clone) -> Error {
-    let error = unknown_field(path, &entry.domain.name, names.clone());
+    let error = unknown_field(path, &format!("domain {}", quote(&entry.domain.name)), names.clone());
     match (nearest(path.as_str(), names.into_iter().map(String::as_str)), entry.origin) {
         (Some(_), _) | (_, Origin::Operation(..)) => error,
         _ => error.with_next(Tool::Query.call(serde_json::json!({"domain": entry.domain.name}))),
@@ -69,7 +69,7 @@ fn lacking<'a>(path: &Path, entry: &Entry<'_>, names: impl IntoIterator<Item = &
 
 pub(super) fn unknown_field<'a>(
     path: &Path,
-    domain: &str,
+    place: &str,
     names: impl IntoIterator<Item = &'a String>,
 ) -> Error {
     let advice = suggest(path.as_str(), names.into_iter().map(String::as_str));
@@ -78,7 +78,7 @@ pub(super) fn unknown_field<'a>(
             r#"{path} goes inside a field, as in {{"FIELD":{{"{path}":…}}}}; {advice}"#
         ));
     }
-    Error::bad_input(format!("unknown field {} in domain {}; {advice}", quote(path.as_str()), quote(domain)))
+    Error::bad_input(format!("unknown field {} in {place}; {advice}", quote(path.as_str())))
 }
 
 /// Adds the record's paths, down to `depth` dots.

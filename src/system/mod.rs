@@ -141,7 +141,12 @@ impl System {
         }
         let result = Error::catch(|| self.dispatch(tool, arguments, call));
         // Looked for after the call, so that an objection made during a long one is in its reply.
-        match (result, debates.and_then(|memory| memory::awaiting(memory, call.session))) {
+        let about = match &result {
+            Ok(Reply::Json(reply)) if tool == Tool::Debate => reply["id"].as_str(),
+            _ => None,
+        };
+        let awaiting = debates.and_then(|memory| memory::awaiting(memory, call.session, about));
+        match (result, awaiting) {
             (result, None) => result,
             (Err(error), Some(objections)) => Err(error.with("objections", objections)),
             (Ok(Reply::Json(mut reply)), Some(objections)) => {

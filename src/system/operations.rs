@@ -33,7 +33,7 @@ impl Snapshot<'_> {
     /// Told from the name, without reading a document or starting a server.
     pub fn is_operation(&self, name: &str) -> bool {
         let catalogue = &self.system.catalogue;
-        catalogue.owner(name).is_some_and(|at| catalogue.services[at].kind != "action")
+        catalogue.owner(name).is_some_and(|at| !catalogue.services[at].is_action())
     }
 
     /// The domain that a call or a claim names, with its `args`.

@@ -114,7 +114,7 @@ impl Groups {
     fn required(&self, of_page: &[Path]) -> Result<Vec<Path>, Error> {
         let columns = self.columns();
         match of_page.iter().find(|path| !columns.iter().any(|name| name == path.as_str())) {
-            Some(path) => Err(fields::unknown_field(path, "group_by", &columns)),
+            Some(path) => Err(fields::unknown_field(path, "the groups", &columns)),
             None => Ok(vec![self.path.clone()]),
         }
     }

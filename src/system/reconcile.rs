@@ -18,7 +18,7 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
     if let Some(path) =
         filter.required_paths().find(|path| !Drift::FIELDS.iter().any(|field| path.starts_at(field)))
     {
-        return Err(fields::unknown_field(path, "drift", &Drift::FIELDS.map(String::from)));
+        return Err(fields::unknown_field(path, "a drift item", &Drift::FIELDS.map(String::from)));
     }
     let snapshot = Snapshot::new(system, call.cancel);
     let is_journal = |name: &&str| {

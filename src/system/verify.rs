@@ -19,8 +19,11 @@ const MOST_CLAIMS: usize = 100;
 const FAILURES: usize = 5;
 
 pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Result<Json, Error> {
-    let written = arguments.get("claims").and_then(Json::as_array);
-    let (mut stale_because, mut cite) = (None, None);
+    // Some models send every parameter, with an empty list for one that they do not use.
+    let is_other_form = arguments.get("domain").or(arguments.get("id")).is_some();
+    let written =
+        arguments.get("claims").and_then(Json::as_array).filter(|all| !(all.is_empty() && is_other_form));
+    let (mut stale_because, mut cite, mut state) = (None, None, None);
     let claims = match (arguments.text("id"), written) {
         (None, None) => vec![arguments.claim()?],
         (None, Some(written)) => batch(written, arguments)?,
@@ -32,7 +35,8 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
         (Some(id), _) => {
             match memory::to_verify(&Snapshot::new(system, call.cancel), system.memory()?, id)? {
                 Ok((entry, cause)) => {
-                    (stale_because, cite) = (cause, entry.cite);
+                    (stale_because, cite, state) =
+                        (cause, entry.cite, entry.debate.map(|debate| debate.state));
                     Vec::from_iter(entry.check.map(arguments::claim).transpose()?)
                 }
                 Err(reason) => {
@@ -88,6 +92,8 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
             )
         }
     };
+    // A proposal's check may hold while the proposal is disputed or rejected.
+    state.into_iter().for_each(|state| reply["state"] = json!(state));
     if let Some(cause) = stale_because {
         (reply["stale"], reply["hint"]) =
             (true.into(), format!("it rests on {cause}, whose check fails").into());

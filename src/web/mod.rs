@@ -47,8 +47,14 @@ pub(crate) fn serve(
     address: &str,
     ready: impl FnOnce(String, Option<String>),
 ) -> Result<(), Error> {
-    let listener = TcpListener::bind(address)
-        .map_err(|error| Error::bad_input(error).at(format_args!("--http {address}")))?;
+    let listener = TcpListener::bind(address).map_err(|error| {
+        let advice = if error.kind() == std::io::ErrorKind::InvalidInput {
+            "; write it as 127.0.0.1:7410"
+        } else {
+            ""
+        };
+        Error::bad_input(format_args!("--http {address}: {error}{advice}"))
+    })?;
     let address = listener.local_addr()?;
     system.offer.debate = system.has_journal() && !access.tokens.is_empty();
     let (guard, system) = (Guard::new(access, address)?, Arc::new(system));
@@ -124,6 +130,13 @@ async fn mcp_request(
 ) -> Response {
     let actor = match caller {
         Caller::Agent(name) => Some(name),
+        Caller::Admin if !app.mcp.contains_key(&None) => {
+            return (
+                axum::http::StatusCode::FORBIDDEN,
+                "the admin token is for the page; an agent needs its own\n",
+            )
+                .into_response();
+        }
         _ => None,
     };
     match app.mcp.get(&actor) {

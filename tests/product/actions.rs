@@ -235,3 +235,11 @@ fn a_mistake_in_an_action_stops_the_start() {
         assert_has(scratch.run("--allow-actions onboard").err, &[said]);
     }
 }
+
+#[test]
+fn a_preview_says_how_much_of_an_argument_it_masks() {
+    let scratch = Scratch::new();
+    let mut server = serve(&scratch, &CONFIG.replace("[a-z ;$./-]+", ".+"));
+    assert_has(&server.call("act", start("password=x ; DROP TABLE t"))["preview"], &["hides 16 of the"]);
+    assert!(!server.text("act", start("api")).contains("hides"));
+}

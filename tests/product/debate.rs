@@ -48,10 +48,20 @@ fn an_author_hears_of_an_objection_in_every_reply_until_it_is_answered() {
     deploy(&scratch, "2.4");
     let reply = author.call("debate", json!({"move": "respond", "id": id, "text": "upgraded"}));
     assert_eq!((reply.get("objections"), &reply["open"][0]["verdict"]), (None, &json!("fails")));
+    let awaits = |side: &mut Server| side.call("query", json!({"domain": "services"}))["objections"].take();
+    assert_eq!(awaits(&mut b), json!([{"id": id, "by": "a", "response": "upgraded"}]));
+    b.play("object", id, "and no backup");
+    assert_eq!(awaits(&mut b), Json::Null);
+    let reply = author.call("debate", json!({"move": "note", "id": id, "text": "looking"}));
+    assert_eq!((reply["open"].as_array().unwrap().len(), reply.get("objections")), (2, None));
+    assert_eq!(c.entry(id)["moves"][1], json!({"by": "a", "move": "respond", "text": "upgraded"}));
     assert_eq!(
         [c.play("accept", id, "fine"), b.play("condition", id, "after the backup")],
         ["disputed", "conditional"]
     );
+    assert_eq!(awaits(&mut author), json!([{"id": id, "by": "b", "condition": "after the backup"}]));
+    author.play("note", id, "it is running");
+    assert_eq!(awaits(&mut author), Json::Null);
     assert_eq!(b.play("accept", id, "done"), "consensus");
     let shown = scratch.run(&format!("--state state.json --journal ${{JOURNAL}} debate {id}")).out;
     assert_has(
@@ -134,4 +144,38 @@ fn a_subscriber_hears_of_another_server_s_move_in_either_generation() {
     });
     drop(new.process.stdin.take());
     assert!(new.process.wait().unwrap().success(), "a subscription does not keep it from ending");
+}
+
+#[test]
+fn a_check_that_holds_on_another_system_or_under_dispute_passes_for_no_agreement() {
+    let scratch = Scratch::new();
+    let [mut author, mut b] = agents(&scratch, ["a", "b"]);
+    scratch.shell("sed s/2.3/2.4/ state.json > staging.json");
+    let mut staging = scratch.serve(&["--state", "staging.json", "--journal", "${JOURNAL}", "--actor", "c"]);
+    let id = &author.propose(api_is("2.4"));
+    assert_has(staging.refused("accept", id), &["unknown", "state.json", "staging.json"]);
+    deploy(&scratch, "2.4");
+    assert_has(
+        b.error("debate", json!({"move": "accept", "id": id, "check": api_is("2.3")})),
+        &["does not hold"],
+    );
+    b.play("object", id, "no");
+    for (tool, call) in [
+        ("query", json!({"domain": "services"})),
+        ("verify", json!({"id": id})),
+        ("search", json!({"q": "ship"})),
+    ] {
+        assert_has(staging.text(tool, call), &[r#""verdict":"holds""#, r#""state":"disputed""#]);
+    }
+}
+
+#[test]
+fn words_are_attributed_to_whoever_wrote_them() {
+    let scratch = Scratch::new();
+    let [mut a, mut b] = agents(&scratch, ["a", "b"]);
+    a.call("record", json!({"kind": "decision", "text": "never on Friday"}));
+    b.call("record", json!({"id": "d1", "tags": ["deploys"]}));
+    assert_eq!(a.entry("d1")["by"], "a");
+    b.call("record", json!({"id": "d1", "edit": {"find": "never", "replace": "always"}}));
+    assert_has(a.digest(), &[r#"by "b": "always on Friday""#]);
 }

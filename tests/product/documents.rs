@@ -113,6 +113,7 @@ fn ci_runs_the_readme_s_test_command_and_every_link_leads_somewhere() {
     let link = Regex::new(r"\]\(([^)#:]+)[)#]").unwrap();
     for page in files(&project("docs"))
         .into_iter()
+        .filter(|page| page.extension().is_some_and(|end| end == "md"))
         .chain(["README.md", "INTERFACE.md", "METHODOLOGY.md"].map(project))
     {
         for found in link.captures_iter(&read(&page)) {

@@ -1,3 +1,4 @@
+use crate::actions::{plan_and_run, planned};
 use crate::support::*;
 
 const JSON: &str = "200 OK\r\nContent-Type: application/json";
@@ -199,4 +200,74 @@ fn the_real_git_server_works_mounted() {
     let check = json!({"domain": "git_branches", "filter": {"name": "next"}});
     let call = json!({"operation": "vcs.git_create_branch", "args": {"repo_path": repo, "branch_name": "next"}, "check": check});
     assert_has(crate::actions::plan_and_run(&mut server, call), &[r#""done":true"#, r#""verdict":"holds""#]);
+}
+
+#[test]
+fn one_page_proves_nothing_of_the_others_however_it_is_wrapped() {
+    let paid = r#"[{"status": "paid"}]"#;
+    let wrapped = |more: &str| format!(r#"{{"data": {{"items": {paid}}}, {more}}}"#);
+    for (parameter, headers, body, verdict) in [
+        ("q", "", paid.to_owned(), "holds"),
+        ("maxResults", "", paid.to_owned(), "unknown"),
+        ("$top", "", paid.to_owned(), "unknown"),
+        ("q", "\r\nX-Next-Page: 2", paid.to_owned(), "unknown"),
+        ("q", "\r\nX-Total-Count: 9", paid.to_owned(), "unknown"),
+        ("page", "\r\nX-Total-Count: 1", paid.to_owned(), "holds"),
+        ("page", "", wrapped(r#""total": 50"#), "unknown"),
+        ("page", "", wrapped(r#""total": 1"#), "holds"),
+        ("q", "", wrapped(r#""total": 50, "next_run": 1"#), "holds"),
+        ("q", "", wrapped(r#""meta": {"has_more": true}"#), "unknown"),
+        ("q", "", wrapped(r#""nextPageToken": "a""#), "unknown"),
+        ("q", "", "status\nopen".to_owned(), "unknown"),
+    ] {
+        let media = if body.contains('{') { JSON } else { "200 OK" };
+        let web = Web::start(&[("/v1/invoices", &format!("{media}{headers}"), &body)]);
+        let (scratch, config) = billing(&web, "");
+        scratch.write("api.json", document().to_string().replace("page", parameter));
+        let mut server = scratch.instance(&config);
+        let field = if body.starts_with('{') { "data.items.status" } else { "status" };
+        let all_paid = json!({"domain": "billing.listInvoices", "expect": {field: "paid"}});
+        let verdicts =
+            (server.absent("billing.listInvoices", json!({field: "open"})), server.verdict_on(all_paid));
+        assert_eq!([verdicts.0, verdicts.1], [verdict; 2], "{parameter} {headers} {body}");
+    }
+}
+
+/// A server whose tools answer with the file `answer`.
+const CANNED: &str = r#"while read -r line; do
+    id=$(echo "$line" | sed -n 's/.*"id":\([0-9]*\).*/\1/p')
+    case $line in
+        *tools/call*) said=$(sed "s/CONNECTION/$CONN/" answer) ;;
+        *) said='"result":{"tools":[{"name":"t","inputSchema":{"properties":{"q":{}}}},{"name":"paged","inputSchema":{"properties":{"cursor":{}}}},{"name":"w"}]}' ;;
+    esac
+    [ -z "$id" ] || echo "{\"id\":$id,$said}"
+done"#;
+
+#[test]
+fn a_mounted_tool_s_reply_is_read_as_an_api_s_is() {
+    let mut scratch = Scratch::new();
+    scratch.env.push(("PLAIN", "plain-value-77".into()));
+    scratch.write("canned", CANNED);
+    scratch.write(
+        "state-rag.toml",
+        "journal = '${JOURNAL}'\n[mcp.m]\ncommand = ['sh', 'canned']\nenv.CONN = '${PLAIN}'\nreads = ['t', 'paged']\nwrites = true\napproval = 'plan'
+        [action.show]\ncommand = ['printenv', 'PLAIN']\napproval = 'plan'",
+    );
+    let mut server = scratch.serve(&["--config", "state-rag.toml", "--allow-actions"]);
+    let answer = |result: Json| scratch.write("answer", format!(r#""result":{result}"#));
+    answer(json!({"content": [{"text": r#"[{"a": "CONNECTION", "b": 1}]"#}]}));
+    assert_eq!(server.records("m.t"), json!([{"a": "***", "b": 1}]));
+    assert_eq!(["m.t", "m.paged"].map(|tool| server.absent(tool, json!({"b": 2}))), ["holds", "unknown"]);
+    answer(json!({"content": [{"text": "Found one"}], "structuredContent": {"b": 1}}));
+    assert_eq!(server.records("m.t"), json!([{"b": 1}]));
+    answer(json!({"content": []}));
+    assert_eq!(server.absent("m.t", json!({"text": {"$contains": "error"}})), "unknown");
+    for (code, done) in [(-32603, Json::Null), (-32602, json!(false))] {
+        scratch.write("answer", format!(r#""error":{{"code":{code},"message":"no"}}"#));
+        assert_eq!(plan_and_run(&mut server, json!({"operation": "m.w"}))["done"], done);
+    }
+    assert_eq!(plan_and_run(&mut server, json!({"operation": "show"}))["result"]["output"], "***");
+    let mut late = planned(&mut server, json!({"operation": "show"}));
+    late["check"] = json!({"domain": "m.t", "count": 1});
+    assert_has(server.error("act", late), &["not the plan's"]);
 }

@@ -248,3 +248,26 @@ fn a_model_finds_what_shares_no_word_with_the_question() {
     assert_eq!(server.found("customer billing schedule")[0], "n1");
     assert_eq!(server.found("Pool")[0], "src/pool.py#Pool");
 }
+
+#[test]
+fn what_was_seen_only_in_part_proves_no_absence() {
+    let scratch = Scratch::new();
+    scratch.write("lib/whole.py", "def f(): pass");
+    scratch.write("lib/broken.py", "x = (((\ndef hidden(): pass");
+    scratch.write("lib/long.py", format!("def f():\n{}    launch()", "    pass\n".repeat(1000)));
+    scratch.write_bytes("lib/scan.pdf", &pdf(&[&["Cover", "Terms"], &[" ", " "]]));
+    let mut server = scratch.instance("[library.all]\npaths = ['lib']");
+    for (domain, file, verdict) in [
+        ("symbols", "lib/whole.py", "holds"),
+        ("symbols", "./lib/whole.py", "unknown"),
+        ("symbols", "lib/broken.py", "unknown"),
+        ("symbols", "lib/long.py", "unknown"),
+        ("documents", "lib/scan.pdf", "unknown"),
+    ] {
+        assert_eq!(
+            server.absent(domain, json!({"path": file, "text": {"$contains": "launch"}})),
+            verdict,
+            "{file}"
+        );
+    }
+}

@@ -44,7 +44,7 @@ fn a_caller_with_no_right_token_or_from_elsewhere_learns_nothing() {
             served.ask("/mcp", ADMIN, json!({})).0,
             served.ask("/api/login", "", json!({"key": ""})).0
         ],
-        [200, 401, 401]
+        [200, 403, 401]
     );
     let (bearer, own) = (format!("Bearer {A}"), served.url.as_str());
     for (name, value, status) in [
@@ -96,7 +96,7 @@ fn a_token_names_its_actor_and_only_the_admin_decides() {
     let id = served.call(A, "debate", json!({"move": "propose", "text": "Ship it"}))["id"].take();
     let play = |token, step| served.call(token, "debate", json!({"move": step, "id": id, "text": "x"}));
     play(B, "object");
-    (0..3).for_each(|_| assert_eq!(play(A, "note")["objections"][0]["by"], "b"));
+    (0..3).for_each(|_| assert_eq!(play(A, "note")["open"][0]["by"], "b"));
     assert_eq!(play(B, "escalate")["state"], "unresolved");
     for decision in [json!({"plan": call["plan"], "yes": true}), json!({"proposal": id, "yes": false})] {
         assert_eq!(

@@ -19,6 +19,7 @@ fn what_could_not_be_seen_is_unknown() {
     assert_eq!(server.verdict("services", Json::Null, json!({"health": {"$ne": "bad"}})), "unknown");
     assert_eq!(server.verdict("services", api(), json!({"password": "hunter2"})), "unknown");
     assert_eq!(server.absent("services", json!({"stat": "stopped"})), "unknown");
+    assert_eq!(server.verdict_on(json!({"domain": "services", "count": 3, "claims": []})), "fails");
     assert_eq!(server.verdict_on(json!({"domain": "services", "filter": api(), "live": true})), "unknown");
 }
 

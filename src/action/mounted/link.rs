@@ -37,12 +37,10 @@ impl Link {
             .iter()
             .map(|(name, value)| Ok((name.clone(), variables.expand(value)?)))
             .collect::<Result<_, Error>>()?;
-        let inherited = std::env::vars_os()
-            .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-        let given =
-            Json::from_iter(inherited.chain(env.clone()).map(|(name, value)| (name, Json::from(value))));
-        let of_flags = Json::from(launch.command.clone());
-        let hidden = secret::Known::of_marked(&given).and(secret::Known::of_marked(&of_flags));
+        let [given, of_flags] = [Json::from_iter(env.clone()), Json::from(launch.command.clone())]
+            .map(|all| secret::Known::of_marked(&all));
+        let hidden =
+            crate::action::credentials(launch.env.iter().map(|(_, value)| value)).and(given).and(of_flags);
         let mut command = std::process::Command::new(program::within(&launch.base, &launch.command[0]));
         command.args(&launch.command[1..]).envs(env).current_dir(&launch.base);
         let child =
@@ -62,13 +60,13 @@ impl Link {
             deadline,
         ) {
             Ok(_) => link.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"})),
-            Err(Failure::Failed(_)) => {
+            Err(_) if link.child.is_some() => {
                 let keys = ["protocolVersion", "clientCapabilities", "clientInfo"]
                     .map(|key| format!("io.modelcontextprotocol/{key}"));
                 link.meta =
                     Some(keys.into_iter().zip([WITHOUT_HANDSHAKE.into(), json!({}), client]).collect());
             }
-            Err(Failure::Unknown(error)) => return Err(error),
+            Err(failure) => return Err(failure.into_error()),
         }
         Ok(link)
     }
@@ -99,10 +97,13 @@ impl Link {
             Failure::Unknown(error)
         })?;
         match answer.get("error") {
-            Some(error) => Err(Failure::Failed(Error::new(text::clip(
-                &self.hidden.mask(&super::super::spelt(&error["message"])),
-                500,
-            )))),
+            Some(error) => {
+                let cause =
+                    Error::new(text::clip(&self.hidden.mask(&super::super::spelt(&error["message"])), 500));
+                // JSON-RPC's codes for a request that was not understood. Any other may come in mid-work.
+                let is_refusal = matches!(error["code"].as_i64(), Some(-32700 | -32602..=-32600));
+                Err(if is_refusal { Failure::Failed(cause) } else { Failure::Unknown(cause) })
+            }
             None => Ok(Some(answer["result"].take())
                 .filter(Json::is_object)
                 .ok_or_else(|| Failure::Unknown(Error::new("its answer has no result")))?),

@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 
 use self::link::Link;
+use super::reply::{self, Paging};
 use super::{Callable, Failure, Gate, Operation, Prepared, Service, schema};
-use crate::format::{Documents, Format, Reader};
 use crate::provider::{child, lock};
 use crate::state::{Deadline, Error, Evidence, Json, JsonMap, Reading, record, secret, text};
 
@@ -152,21 +152,28 @@ impl Callable for Tool {
         );
         let preview = format!("{id} {}", secret::marked(&params["arguments"]));
         let exact = json!([server.launch.base.to_string_lossy(), server.launch.command, params]).to_string();
+        let mut parameters = self.listed["inputSchema"]["properties"].as_object().into_iter().flatten();
+        let is_paged = parameters.any(|(name, _)| reply::is_for_paging(name));
         let run = move |deadline: &Deadline| {
             let mut state = server.running(deadline).map_err(Failure::Failed)?;
             let link = state.link.as_mut().ok_or_else(|| Failure::Failed(Error::new("it is not running")))?;
             let hidden = link.hidden.clone().and(secret::Known::of_marked(&params["arguments"]));
             let mut reading =
-                reply(&link.request("tools/call", params, deadline)?, Evidence::live(id), &hidden)?;
+                reply(&link.request("tools/call", params, deadline)?, is_paged, Evidence::live(id), &hidden)?;
             hidden.hide_in(&mut reading.records);
             Ok(reading)
         };
-        Ok(Prepared { preview, exact, check: None, run: Box::new(run) })
+        Ok(Prepared { preview, hidden: 0, exact, check: None, run: Box::new(run) })
     }
 }
 
-/// Text that is JSON gives its records, and any other text is one record.
-fn reply(result: &Json, evidence: Evidence, hidden: &secret::Known) -> Result<Reading, Failure> {
+/// Text that is JSON gives its records, or else `structuredContent` does. Any other text is one record.
+fn reply(
+    result: &Json,
+    is_paged: bool,
+    evidence: Evidence,
+    hidden: &secret::Known,
+) -> Result<Reading, Failure> {
     let blocks = result["content"].as_array().map_or(&[][..], Vec::as_slice);
     let mut texts: Vec<String> = blocks
         .iter()
@@ -174,7 +181,18 @@ fn reply(result: &Json, evidence: Evidence, hidden: &secret::Known) -> Result<Re
         .map(Into::into)
         .collect();
     let gap = (texts.len() < blocks.len()).then(|| "a part of its reply is not text".to_owned());
-    texts.extend(result.get("structuredContent").filter(|_| texts.is_empty()).map(Json::to_string));
+    let is_json = |texts: &[String]| {
+        !texts.is_empty() && texts.iter().all(|text| text.trim_start().starts_with(['{', '[']))
+    };
+    // Some servers wrap every text so.
+    let says_more = |data: &&Json| data.is_object() && **data != json!({"result": texts.concat()});
+    if let Some(data) = result
+        .get("structuredContent")
+        .filter(says_more)
+        .filter(|_| !is_json(&texts) && (texts.is_empty() || result["isError"] != true))
+    {
+        texts = vec![data.to_string()];
+    }
     if result["isError"] == true {
         return Err(Failure::Failed(Error::new(text::clip(
             &Error::new(hidden.mask(&texts.join("\n"))).to_string(),
@@ -186,13 +204,13 @@ fn reply(result: &Json, evidence: Evidence, hidden: &secret::Known) -> Result<Re
             "the tool asks for input or a task, which is not supported",
         )));
     }
-    let (reader, mut documents) = (Reader::default(), Documents::default());
-    let parsed =
-        texts.iter().try_for_each(|text| reader.add(Format::Json, text.clone().into_bytes(), &mut documents));
-    let is_json = !texts.is_empty() && texts.iter().all(|text| text.trim_start().starts_with(['{', '[']));
-    let as_json = parsed.and_then(|()| reader.reading(documents, evidence.clone())).ok().filter(|_| is_json);
-    let mut reading = as_json
-        .unwrap_or_else(|| Reading { records: vec![record! { "text" => texts.join("\n") }], evidence });
-    reading.evidence.gap = reading.evidence.gap.or(gap);
+    let documents: Vec<&[u8]> = texts.iter().map(String::as_bytes).collect();
+    let paging = Paging { is_offered: is_paged, ..Paging::default() };
+    let as_json =
+        is_json(&texts).then(|| reply::records(&documents, paging, evidence.clone()).ok()).flatten();
+    let mut reading =
+        as_json.unwrap_or_else(|| reply::plain(record! { "text" => texts.join("\n") }, is_paged, evidence));
+    let is_empty = texts.is_empty() && blocks.is_empty();
+    reading.evidence.gap = reading.evidence.gap.or(gap).or(is_empty.then(|| "its reply is empty".into()));
     Ok(reading)
 }

@@ -155,7 +155,11 @@ impl Route {
             self.remote.base_url.split(['?', '&']).skip(1).any(|pair| pair.split('=').next() == Some(name))
         };
         all.retain(|&(name, place), _| {
-            place == "path" || (place == "query" && !is_in_url(name)) || (place == "header" && !is_set(name))
+            // Arguments go by name, so the path's value must not be sent a second time.
+            let is_free = !self.path.contains(&format!("{{{name}}}"));
+            place == "path"
+                || (is_free
+                    && ((place == "query" && !is_in_url(name)) || (place == "header" && !is_set(name))))
         });
         Ok(all.into_values().collect())
     }

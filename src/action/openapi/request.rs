@@ -5,8 +5,8 @@ use serde_json::json;
 use url::form_urlencoded::Serializer;
 
 use super::Route;
+use crate::action::reply::{self, Paging};
 use crate::action::{Failure, Prepared, check_placeable, fill, spelt};
-use crate::format::{Documents, Format, Reader};
 use crate::provider::file::read_all;
 use crate::provider::http::{self, Headers, Target};
 use crate::state::spelling::quote;
@@ -15,8 +15,6 @@ use crate::state::{Deadline, Error, Evidence, Json, JsonMap, Reading, Value, rec
 const LARGEST_REPLY: u64 = 16 << 20;
 /// All but RFC 3986's unreserved characters.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
-/// A word of a parameter's name that shows the operation to give its list in pages.
-const PAGING: [&str; 7] = ["page", "offset", "cursor", "limit", "after", "skip", "marker"];
 
 /// What the arguments add to the base URL and the configured headers.
 struct Parts {
@@ -44,11 +42,7 @@ pub(super) fn prepare<'a>(route: &'a Route, args: &JsonMap) -> Result<Prepared<'
     let line = format!("{method} {base}{}{}{query}", shown.path, if query.is_empty() { "" } else { "?" });
     let headers = shown.headers.iter().map(|(name, value)| format!("{name}: {value}"));
     let preview = Vec::from_iter([line.clone()].into_iter().chain(headers).chain(shown.body)).join("\n");
-    let is_paging = |one: &&Json| {
-        one["in"] == "query"
-            && text::words(&spelt(&one["name"])).iter().any(|word| PAGING.contains(&word.as_str()))
-    };
-    let has_pages = route.parameters()?.iter().any(is_paging);
+    let has_pages = is_paged(route)?;
     let run = move |deadline: &Deadline| {
         let evidence = Evidence::live(text::clip(&line, 100));
         let response = match method.as_str() {
@@ -74,7 +68,20 @@ pub(super) fn prepare<'a>(route: &'a Route, args: &JsonMap) -> Result<Prepared<'
         hidden.hide_in(&mut reading.records);
         Ok(reading)
     };
-    Ok(Prepared { preview, exact, check: None, run: Box::new(run) })
+    Ok(Prepared { preview, hidden: 0, exact, check: None, run: Box::new(run) })
+}
+
+fn is_paged(route: &Route) -> Result<bool, Error> {
+    let own = route
+        .parameters()?
+        .into_iter()
+        .filter(|one| one["in"] != "path")
+        .filter_map(|one| one["name"].as_str());
+    let body = route
+        .body()?
+        .and_then(|(_, schema, _)| super::resolve(&route.document, schema).ok()?["properties"].as_object());
+    let of_body = body.into_iter().flatten().map(|(name, _)| name.as_str());
+    Ok(own.chain(of_body).any(reply::is_for_paging))
 }
 
 /// A write has taken effect whatever its reply holds, so only a read is `strict` about that.
@@ -84,18 +91,20 @@ fn reply(
     has_pages: bool,
     strict: bool,
 ) -> Result<Reading, Error> {
-    let (status, goes_on) = (i64::from(response.status().as_u16()), http::next_link(&response).is_some());
+    let header = |name| response.headers().get(name)?.to_str().ok().filter(|value| !value.is_empty());
+    let paging = Paging {
+        is_offered: has_pages,
+        goes_on: http::next_link(&response).is_some() || header("x-next-page").is_some(),
+        total: header("x-total-count").or(header("x-total")).and_then(|total| total.parse().ok()),
+    };
+    let (status, is_page) = (i64::from(response.status().as_u16()), has_pages || paging.goes_on);
     let is_json = response.body().mime_type().is_some_and(|media| media.contains("json"));
     let body = read_all(std::io::Read::take(response.into_body().into_reader(), LARGEST_REPLY + 1), 0)?;
-    let (reader, mut documents) = (Reader::default(), Documents::default());
-    let is_list = body.trim_ascii_start().starts_with(b"[");
     let as_json = match body.len() as u64 {
-        ..=LARGEST_REPLY => reader
-            .add(Format::Json, body.clone(), &mut documents)
-            .and_then(|()| reader.reading(documents, evidence.clone())),
+        ..=LARGEST_REPLY => reply::records(&[&body], paging, evidence.clone()),
         _ => Err(Error::new("the reply is larger than the limit of 16 MiB")),
     };
-    let mut reading = match as_json {
+    Ok(match as_json {
         Ok(reading) => reading,
         // A page of HTML is a login form or an error more often than an answer.
         Err(error)
@@ -106,18 +115,16 @@ fn reply(
         {
             return Err(error.at("its reply"));
         }
+        // Not `status`, which a claim about the records in the text could take for theirs.
         Err(_) if body.trim_ascii().is_empty() => {
-            Reading { records: vec![record! { "status" => status }], evidence }
+            Reading { records: vec![record! { "http_status" => status }], evidence }
         }
-        Err(_) => Reading {
-            records: vec![record! { "status" => status, "text" => Value::from(&*text::from_bytes(&body)) }],
+        Err(_) => reply::plain(
+            record! { "http_status" => status, "text" => Value::from(&*text::from_bytes(&body)) },
+            is_page,
             evidence,
-        },
-    };
-    if goes_on || (has_pages && is_list) {
-        reading.evidence.gap = Some("this is one page of a list, and others may have more".into());
-    }
-    Ok(reading)
+        ),
+    })
 }
 
 fn parts(route: &Route, args: &Json) -> Result<Parts, Error> {

@@ -137,8 +137,7 @@ impl PostgresStore {
     }
 
     fn open(&self, access: Access) -> Result<Open, Error> {
-        // A jotting is not worth holding up the call that makes it.
-        let patience = if access == Access::Jot { Duration::from_millis(200) } else { PATIENCE };
+        let patience = access.patience(PATIENCE);
         let turn = (access != Access::Read).then(|| self.turn(patience)).transpose()?;
         let begin = match access {
             Access::Read => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY".to_owned(),

@@ -261,7 +261,7 @@ impl Transaction for Open {
     }
 
     fn commit(mut self: Box<Self>) -> Result<(), Error> {
-        let notice = if self.access == Access::Write {
+        let notice = if matches!(self.access, Access::Write | Access::Upkeep) {
             format!(" RETURNING pg_notify('{CHANNEL}', '')")
         } else {
             String::new()

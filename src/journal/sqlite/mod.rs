@@ -176,11 +176,11 @@ impl Store for SqliteStore {
         let (connection, stamp) = self.connection()?;
         let begin = match access {
             Access::Read => "BEGIN",
-            Access::Write => "PRAGMA synchronous = FULL; BEGIN IMMEDIATE",
+            Access::Write | Access::Upkeep => "PRAGMA synchronous = FULL; BEGIN IMMEDIATE",
             Access::Jot => "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE",
         };
         // A jotting is not worth holding up the call that makes it.
-        let patience = if access == Access::Jot { Duration::from_millis(200) } else { PATIENCE };
+        let patience = access.patience(PATIENCE);
         let version = || {
             connection.busy_timeout(patience)?;
             connection.execute_batch(begin)?;

@@ -48,7 +48,11 @@ impl Finder {
             self.refresh_files(open, effort, shortfall)?;
         }
         let is_searched = |(source, _): &(String, String)| {
-            if feeds.iter().any(|feed| feed.name == *source) { has_feeds } else { has_files }
+            if feeds.iter().any(|feed| feed.name == *source) {
+                has_feeds
+            } else {
+                places.contains(&crate::search::split::Form::of(source).place())
+            }
         };
         let problems = open.index.problems()?.into_iter().filter(is_searched);
         shortfall.skipped.extend(problems.map(|(source, cause)| format!("{source}: {cause}")));

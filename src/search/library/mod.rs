@@ -90,7 +90,12 @@ impl Library {
         Ok(content)
     }
 
-    fn pieces(&self, name: &str, path: &Path, deadline: &Deadline) -> Result<Vec<Piece>, Error> {
+    fn pieces(
+        &self,
+        name: &str,
+        path: &Path,
+        deadline: &Deadline,
+    ) -> Result<(Vec<Piece>, Option<String>), Error> {
         Error::catch(|| self.content(name, path, deadline)?.pieces(Form::of(name), deadline))
     }
 
@@ -105,7 +110,7 @@ impl Library {
             let title = words::with_parts(&format!("{title} {parent} {stem}"));
             Item { place, id: format!("{name}#{anchor}"), names, title, text }
         };
-        Ok(self.pieces(name, path, deadline)?.into_iter().enumerate().map(item).collect())
+        Ok(self.pieces(name, path, deadline)?.0.into_iter().enumerate().map(item).collect())
     }
 
     /// Whether `words` stand in the file `name`; `None` if the library has no such file.
@@ -114,7 +119,10 @@ impl Library {
         match (listing.files.get(name), listing.problems.into_iter().next()) {
             (Some(path), _) => {
                 let content = self.content(name, path, deadline).map_err(|error| error.at(name))?;
-                Ok(Some(quote::stands_in(words, &content.lines())))
+                match (quote::stands_in(words, &content.lines(), Form::of(name)), &content.gap) {
+                    (false, Some(gap)) => Err(Error::new(gap).at(name)),
+                    (stands, _) => Ok(Some(stands)),
+                }
             }
             (None, problem) => problem.map_or(Ok(None), Err),
         }
@@ -154,12 +162,26 @@ impl StateProvider for Library {
     fn query(&self, query: &mut Query<'_>) -> Result<Evidence, Error> {
         let pinned = |field| query.hints.filter?.pinned(field)?.as_str();
         let only = pinned("path").or_else(|| Some(pinned("id")?.rsplit_once('#')?.0));
+        if let Some(plain) = only.and_then(|path| path.strip_prefix("./")) {
+            return Err(Error::bad_input(format_args!("a path here has no `./`; write {plain}")));
+        }
         let Listing { mut files, mut problems, .. } = self.list(only, query.deadline)?;
         files.retain(|name, _| Form::of(name).place().name() == query.domain());
+        let tests_text = query
+            .hints
+            .filter
+            .iter()
+            .flat_map(|filter| &filter.conditions)
+            .any(|one| one.path.starts_at("text"));
         for (name, path) in &files {
             query.deadline.check()?;
             match self.pieces(name, path, query.deadline) {
-                Ok(pieces) => pieces.into_iter().for_each(|piece| query.add_marked(record_of(name, piece))),
+                Ok((pieces, gap)) => {
+                    let cut = pieces.iter().find(|piece| tests_text && piece.is_cut);
+                    let gap = gap.or(cut.map(|piece| format!("only the start of {} is kept", piece.title)));
+                    problems.extend(gap.map(|gap| Error::new(gap).at(name)));
+                    pieces.into_iter().for_each(|piece| query.add_marked(record_of(name, piece)));
+                }
                 Err(error) => problems.push(error.at(name)),
             }
         }

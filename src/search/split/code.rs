@@ -61,7 +61,7 @@ pub(super) fn symbols(
     source: &str,
     lines: &[String],
     deadline: &Deadline,
-) -> Result<Vec<Piece>, Error> {
+) -> Result<(Vec<Piece>, Option<String>), Error> {
     let grammar = match language {
         Language::Rust => tree_sitter_rust::LANGUAGE,
         Language::Python => tree_sitter_python::LANGUAGE,
@@ -99,7 +99,9 @@ pub(super) fn symbols(
             let (title, lines_of) = (written(name), extent(node, lines));
             let text =
                 lines[lines_of.clone()].iter().flat_map(|line| line.chars().chain(['\n'])).take(LONGEST + 2);
-            let text = text::clip(text.collect::<String>().trim_end(), LONGEST).into_owned();
+            let text: String = text.collect();
+            let (is_cut, text) =
+                (text.chars().count() > LONGEST + 1, text::clip(text.trim_end(), LONGEST).into_owned());
             let outer = receiver.unwrap_or(std::mem::replace(&mut parent, title.clone()));
             pieces.push(Piece {
                 anchor: title.clone(),
@@ -108,6 +110,7 @@ pub(super) fn symbols(
                 kind,
                 lines: lines_of,
                 text,
+                is_cut,
                 ..Piece::default()
             });
         } else if node.kind() == "impl_item" {
@@ -119,7 +122,7 @@ pub(super) fn symbols(
             next.extend(children.into_iter().rev());
         }
     }
-    Ok(pieces)
+    Ok((pieces, tree.root_node().has_error().then(|| "a part of it could not be parsed".into())))
 }
 
 /// The lines of a definition, with the comments, attributes and decorators right above it.

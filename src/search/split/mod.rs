@@ -62,6 +62,8 @@ pub(super) struct Content {
     /// Of a PDF: the line that each page starts at, and the headings of its outline.
     pub pages: Vec<usize>,
     pub headings: Vec<Heading>,
+    /// Why the file may say more than `text`.
+    pub gap: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
@@ -86,6 +88,8 @@ pub(super) struct Piece {
     pub lines: Range<usize>,
     pub page: Option<usize>,
     pub text: String,
+    /// Its lines hold more than `text`.
+    pub is_cut: bool,
 }
 
 impl Content {
@@ -107,13 +111,19 @@ impl Content {
         self.text.lines().map(masked).collect()
     }
 
-    pub fn pieces(&self, form: Form, deadline: &crate::state::Deadline) -> Result<Vec<Piece>, Error> {
+    /// Also gives why some may be missing.
+    pub fn pieces(
+        &self,
+        form: Form,
+        deadline: &crate::state::Deadline,
+    ) -> Result<(Vec<Piece>, Option<String>), Error> {
         let lines = self.lines();
-        let mut pieces = match form {
-            Form::Markdown => self.sections(&lines, headings::markdown(&lines.join("\n"))),
-            Form::Tex => self.sections(&lines, headings::tex(&lines)),
-            Form::Text => self.sections(&lines, headings::underlined(&lines)),
-            Form::Pdf => self.sections(&lines, self.headings.clone()),
+        let sections = |headings| (self.sections(&lines, headings), self.gap.clone());
+        let (mut pieces, gap) = match form {
+            Form::Markdown => sections(headings::markdown(&lines.join("\n"))),
+            Form::Tex => sections(headings::tex(&lines)),
+            Form::Text => sections(headings::underlined(&lines)),
+            Form::Pdf => sections(self.headings.clone()),
             #[cfg(feature = "documents")]
             Form::Code(language) => code::symbols(language, &self.text, &lines, deadline)?,
             #[cfg(not(feature = "documents"))]
@@ -130,7 +140,7 @@ impl Content {
                 piece.anchor = format!("{first}-{count}");
             }
         }
-        Ok(pieces)
+        Ok((pieces, gap))
     }
 
     fn sections(&self, lines: &[String], mut headings: Vec<Heading>) -> Vec<Piece> {
@@ -157,6 +167,7 @@ impl Content {
                     lines,
                     page,
                     text,
+                    is_cut: false,
                 });
             }
             above.push(heading);

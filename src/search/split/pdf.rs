@@ -37,12 +37,18 @@ fn content(path: &Path) -> Result<Content, Error> {
     if document.is_encrypted() {
         document.decrypt("").map_err(|_| Error::new("it needs a password"))?;
     }
-    let (mut lines, mut pages) = (Vec::<String>::new(), Vec::new());
+    let (mut lines, mut pages, mut gap) = (Vec::<String>::new(), Vec::new(), None);
     // The crate's own loop over the pages takes the first one that fails for the end.
-    for number in document.get_pages().into_keys() {
+    for (number, id) in document.get_pages() {
         let mut text = String::new();
         pdf_extract::output_doc_page(&document, &mut PlainTextOutput::new(&mut text), number)
             .map_err(|error| Error::new(error).at(format_args!("page {number}")))?;
+        // A page that is blank draws nothing.
+        if text.trim().is_empty()
+            && !document.get_page_content(id).is_ok_and(|drawn| drawn.trim_ascii().len() < 16)
+        {
+            gap.get_or_insert(format!("page {number} has no text; is it a scan?"));
+        }
         pages.push(lines.len());
         lines.extend(text.trim().lines().map(|line| line.trim_end().to_owned()));
     }
@@ -69,5 +75,5 @@ fn content(path: &Path) -> Result<Content, Error> {
         }));
     }
     headings.sort_by_key(|heading| heading.line);
-    Ok(Content { text: lines.join("\n"), pages, headings })
+    Ok(Content { text: lines.join("\n"), pages, headings, gap })
 }

@@ -1,7 +1,6 @@
 //! What the journal tells an agent that arrives: in the digest, in a handoff, and at connection.
 
 use std::collections::HashMap;
-
 use std::time::Duration;
 
 use indexmap::IndexMap;
@@ -61,9 +60,7 @@ pub(in crate::system) fn brief(
             journal.some_entries(Entries { newest_first: true, ..Entries::open() }, MOST_OTHERS * 10)?,
         ),
     };
-    // What is disputed or waits for a person comes before what merely waits for a reply.
-    let mut proposals = super::debate::open_proposals(journal)?;
-    proposals.sort_by_key(|entry| entry.debate.as_ref().is_some_and(|debate| debate.points.is_empty()));
+    let proposals = super::disputes::open_proposals(journal)?;
     let stale_ones = stale.iter().take(MOST_STALE).map(|(entry, _)| entry.clone());
     let first = proposals.into_iter().take(MOST_PROPOSALS).chain(stale_ones).chain(handoff.clone());
     let entries = first
@@ -135,8 +132,11 @@ pub(in crate::system) fn since(
     let mut events = journal.some_events(which, MOST_NEWS * 200)?;
     // A line tells how a debate or a plan stands now, so its last step says it all.
     let is_step = |event: &Event| matches!(event.kind, EventType::Move | EventType::Plan);
-    let last: HashMap<_, _> =
-        events.iter().filter(|event| is_step(event)).map(|event| (event.subject.clone(), event.seq)).collect();
+    let last: HashMap<_, _> = events
+        .iter()
+        .filter(|event| is_step(event))
+        .map(|event| (event.subject.clone(), event.seq))
+        .collect();
     let repeats = events.extract_if(.., |event| is_step(event) && last[&event.subject] != event.seq).count();
     events.sort_by_key(|event| event.kind == EventType::Change && event.subject != super::changes::DRIFT);
     let lines = events.into_iter().take(MOST_NEWS).map(line).collect::<Result<_, Error>>()?;
@@ -238,7 +238,7 @@ pub(in crate::system) fn entry_page(
     page["verdict"] = snapshot.standing(&entry).into();
     snapshot.stale_because(journal.as_ref(), &entry)?.into_iter().for_each(|_| page["stale"] = true.into());
     if entry.debate.is_some() {
-        let all = super::debate::transcript(snapshot, journal.as_ref(), id)?["moves"].take();
+        let all = super::disputes::transcript(snapshot, journal.as_ref(), id)?["moves"].take();
         page["newest_moves"] = all.as_array().into_iter().flatten().rev().cloned().collect();
     }
     Ok(if budget.fits_json(&page) { page } else { budget.shrink(|length| cut_fields(&page, length)) })

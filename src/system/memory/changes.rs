@@ -70,7 +70,7 @@ pub(in crate::system) fn upkeep(
     // Most calls find nothing new, and then take no write lock.
     let mut baselines = compare(memory.read()?.as_mut(), &sightings, snapshot.started, false)?;
     if baselines.is_none() {
-        let mut journal = memory.store.begin(Access::Write)?;
+        let mut journal = memory.store.begin(Access::Upkeep)?;
         baselines = compare(journal.as_mut(), &sightings, snapshot.started, true)?;
         prune(journal.as_mut(), memory)?;
         journal.commit()?;

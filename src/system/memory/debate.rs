@@ -1,16 +1,14 @@
-//! `state_debate`: moves on a proposal, with its check made at each, and what the other side is told.
+//! `state_debate`: moves on a proposal, with its check made at each.
 
 use jiff::Timestamp;
 use serde_json::json;
 
 use super::record::{checked_claim, checked_text};
-use super::{Memory, Session};
-use crate::digest::Budget;
-use crate::journal::debate::{Debate, Move, Point, State, Turn};
-use crate::journal::{Access, Entries, Entry, EntryKind, Event, EventType, Events, Transaction};
+use super::{Memory, disputes};
+use crate::journal::debate::{Debate, Move, State, Turn};
+use crate::journal::{Access, Entry, EntryKind, Event, EventType, Transaction};
 use crate::state::claim::Verdict;
 use crate::state::spelling::{quote, suggest};
-use crate::state::text::clip;
 use crate::state::{Cancel, Class, Error, Json, time};
 use crate::system::arguments::Arguments;
 use crate::system::judge::Judgement;
@@ -42,10 +40,11 @@ pub(in crate::system) fn run(system: &System, arguments: &Arguments, call: Call<
     let own = said.get("check").map(|check| snapshot.judge_new(check)).transpose()?;
     let with: Vec<String> = arguments.paths("with").iter().map(ToString::to_string).collect();
     if name == "propose" && arguments.get("id").is_none() && said.get("text").is_some() {
-        let entry = propose(memory, &by, said, with)?;
+        let entry = propose(&snapshot, &by, said, with)?;
         return Ok(reply(&entry, own.as_ref()));
     }
     let step = Move::OF_AGENTS.into_iter().find(|step| step.name() == name).ok_or_else(|| match name {
+        "" => Error::bad_input("`move` is required, such as `propose` or `object`"),
         "propose" => Error::bad_input("`propose` takes `text`, and no `id`"),
         _ if name.starts_with("adjudicate") => {
             Error::of(Class::Denied, "only a person adjudicates, at a terminal or on the web page")
@@ -65,15 +64,17 @@ pub(in crate::system) fn run(system: &System, arguments: &Arguments, call: Call<
         _ if !with.is_empty() => return Err(Error::bad_input("`with` goes only with `propose`")),
         _ => {}
     }
+    if let Some(own) = own.as_ref().filter(|own| step == Move::Accept && own.verdict != Verdict::Holds) {
+        return Err(conflict(format_args!(
+            "the check that you accept it on does not hold: {}",
+            verify::brief(own)
+        )));
+    }
     own.iter().for_each(|own| said["verdict"] = json!(own.verdict));
     let (entry, judgement) = make(&snapshot, id, step, &by, said)?;
     let mut reply = reply(&entry, judgement.as_ref());
-    let journal = memory.read()?;
-    let points = entry.debate.iter().filter(|debate| debate.is_open()).flat_map(|debate| &debate.points);
-    let open: Vec<Json> = points
-        .take(8)
-        .map(|point| told(&snapshot, journal.as_ref(), &entry, point))
-        .collect::<Result<_, _>>()?;
+    // The move has been made, so an error here would invite a second one.
+    let open = disputes::told(&snapshot, &entry, &by).unwrap_or_default();
     if !open.is_empty() {
         reply = call.budget.shrink(|length| {
             let mut reply = reply.clone();
@@ -91,7 +92,12 @@ fn reply(entry: &Entry, judgement: Option<&Judgement>) -> Json {
     reply
 }
 
-fn propose(memory: &Memory, by: &str, mut fields: Json, mut with: Vec<String>) -> Result<Entry, Error> {
+fn propose(
+    snapshot: &Snapshot<'_>,
+    by: &str,
+    mut fields: Json,
+    mut with: Vec<String>,
+) -> Result<Entry, Error> {
     let names_only_itself = !with.is_empty() && with.iter().all(|name| name == by);
     if names_only_itself
         || with.len() > MOST_PARTICIPANTS
@@ -103,13 +109,13 @@ fn propose(memory: &Memory, by: &str, mut fields: Json, mut with: Vec<String>) -
         )));
     }
     with.retain(|name| name != by);
-    fields["debate"] = json!(Debate::new(with));
-    let mut journal = memory.store.begin(Access::Write)?;
+    fields["debate"] = json!(Debate::new(with, snapshot.place_of(&fields["check"])));
+    let mut journal = snapshot.system.memory()?.store.begin(Access::Write)?;
     let entry = journal.create(EntryKind::Proposal, by, fields)?;
     journal.commit().map(|()| entry)
 }
 
-fn proposal(journal: &dyn Transaction, id: &str) -> Result<(Entry, Debate), Error> {
+pub(super) fn proposal(journal: &dyn Transaction, id: &str) -> Result<(Entry, Debate), Error> {
     let entry = journal.entry(id)?;
     let debate = entry.debate.clone().ok_or_else(|| {
         Error::bad_input(format_args!("{} is a {}, not a proposal", quote(id), entry.kind.name()))
@@ -142,19 +148,30 @@ fn make(
     mut said: Json,
 ) -> Result<(Entry, Option<Judgement>), Error> {
     let memory = snapshot.system.memory()?;
-    let (seen, _) = proposal(memory.read()?.as_ref(), id)?;
-    let judgement = seen
-        .check
-        .map(|check| crate::system::claim(check).map(|claim| Judgement::of(snapshot, &claim, 3)))
-        .transpose()?;
+    let (seen, Debate { place, .. }) = proposal(memory.read()?.as_ref(), id)?;
+    let judge = |check: Json| match place.zip(snapshot.place_of(&check)) {
+        Some((there, here)) if there != here => {
+            let reason = format!("it was proposed about {there}, and this server sees {here}");
+            Ok(Judgement::bare(Verdict::Unknown, Some(reason)))
+        }
+        _ => crate::system::claim(check).map(|claim| Judgement::of(snapshot, &claim, 3)),
+    };
+    let judgement = seen.check.map(judge).transpose()?;
     let mut journal = memory.store.begin(Access::Write)?;
     let (entry, debate) = proposal(journal.as_ref(), id)?;
     let turn = Turn { author: &entry.by, by, at: Timestamp::now() };
     if let Some(why) = debate.refusal(step, turn) {
         let legal: Vec<&str> = debate.legal(turn).into_iter().map(Move::name).collect();
-        let legal = if legal.is_empty() { "none".to_owned() } else { legal.join(", ") };
+        let advice = match legal.join(", ") {
+            _ if !Move::OF_AGENTS.contains(&step) => String::new(),
+            legal if !legal.is_empty() => format!(". Your legal moves: {legal}"),
+            _ if debate.is_open() => {
+                format!(". You have no legal move; it is between {} and {}", entry.by, debate.with.join(", "))
+            }
+            _ => ". Your legal moves: none".to_owned(),
+        };
         return Err(conflict(format_args!(
-            "{id} is {}, and cannot take `{}`: {why}. Your legal moves: {legal}",
+            "{id} is {}, and cannot take `{}`: {why}{advice}",
             debate.state.name(),
             step.name()
         )));
@@ -180,89 +197,9 @@ fn make(
     journal.commit().map(|()| (entry, judgement))
 }
 
-fn event_of(journal: &dyn Transaction, entry: &Entry, point: &Point) -> Result<Json, Error> {
-    let own = Events {
-        types: &[EventType::Move],
-        subject: Some(&entry.id),
-        after: point.seq.saturating_sub(1),
-        ..Events::default()
-    };
-    Ok(journal.some_events(own, 1)?.pop().map(|event| event.data).unwrap_or_default())
-}
-
-/// An open objection or condition, with the verdict on its own check as it is now.
-fn told(
-    snapshot: &Snapshot<'_>,
-    journal: &dyn Transaction,
-    entry: &Entry,
-    point: &Point,
-) -> Result<Json, Error> {
-    let data = event_of(journal, entry, point)?;
-    let mut told = json!({"by": point.by, "move": data["move"], "text": data["text"]});
-    data.get("check").into_iter().for_each(|check| told["verdict"] = json!(snapshot.verdict_on(check).0));
-    Ok(told)
-}
-
-pub(super) fn open_proposals(journal: &dyn Transaction) -> Result<Vec<Entry>, Error> {
-    journal.some_entries(Entries { kind: Some(EntryKind::Proposal), ..Entries::open() }, usize::MAX)
-}
-
-/// The objections that this actor has not answered, if there are any. A journal that cannot be read gives none.
-pub(in crate::system) fn awaiting(memory: &Memory, session: Option<&Session>) -> Option<Json> {
-    let (journal, actor) = (memory.read().ok()?, memory.author(session));
-    let mut own = open_proposals(journal.as_ref()).ok()?;
-    own.retain(|entry| entry.by == actor);
-    let points = own.iter().flat_map(|entry| {
-        entry
-            .debate
-            .iter()
-            .filter(|debate| debate.is_open())
-            .flat_map(|debate| &debate.points)
-            .map(move |point| (entry, point))
-    });
-    let points: Vec<_> = points.filter(|(_, point)| !point.is_answered && !point.is_condition).collect();
-    let said: Vec<_> = points
-        .iter()
-        .take(2)
-        .map(|(entry, point)| (entry, point, event_of(journal.as_ref(), entry, point).unwrap_or_default()))
-        .collect();
-    let shown = |length| {
-        let one = |(entry, point, data): &(&&Entry, &&Point, Json)| json!({"id": entry.id, "by": clip(&point.by, 20), "text": clip(data["text"].as_str().unwrap_or_default(), length)});
-        said.iter()
-            .map(one)
-            .chain((points.len() > 2).then(|| format!("{} more", points.len() - 2).into()))
-            .collect()
-    };
-    (!points.is_empty()).then(|| Budget::OBJECTIONS.shrink(shown))
-}
-
-/// The proposal and its moves in order.
-pub(super) fn transcript(
-    snapshot: &Snapshot<'_>,
-    journal: &dyn Transaction,
-    id: &str,
-) -> Result<Json, Error> {
-    let (entry, debate) = proposal(journal, id)?;
-    let events = journal.some_events(
-        Events { types: &[EventType::Move], subject: Some(id), ..Events::default() },
-        usize::MAX,
-    )?;
-    let row = |Event { seq, at, by, mut data, .. }: Event| {
-        (data["at"], data["by"]) = (at.into(), by.into());
-        data["open"] = (entry.status == crate::journal::Status::Open
-            && debate.points.iter().any(|point| point.seq == seq))
-        .into();
-        data
-    };
-    let moves: Vec<Json> = events.into_iter().map(row).collect();
-    Ok(
-        json!({"id": id, "state": debate.state, "at": entry.at, "by": entry.by, "with": debate.with, "text": entry.text, "check": entry.check, "verdict": snapshot.standing(&entry), "moves": moves}),
-    )
-}
-
 impl System {
     pub(crate) fn transcript(&self, id: &str) -> Result<Json, Error> {
-        transcript(&Snapshot::new(self, &Cancel::default()), self.memory()?.read()?.as_ref(), id)
+        disputes::transcript(&Snapshot::new(self, &Cancel::default()), self.memory()?.read()?.as_ref(), id)
     }
 
     /// Only for a front end that has a person's word. Not even that outvotes the proposal's check.

@@ -36,7 +36,7 @@ pub(in crate::system) fn plans() -> (Domain, Table) {
 }
 
 pub(super) fn all() -> Vec<(Domain, Table)> {
-    let entry = "id kind text status verdict stale by at version check cite level tags links priority ttl expires due every state with parts part";
+    let entry = "id kind text status verdict stale by at version check cite level tags links priority ttl expires due every state with moves parts part";
     vec![
         (domain(QUALIFIER, "Facts, decisions, todos, handoffs and notes", "id", entry), Table::Entries),
         (
@@ -154,6 +154,9 @@ fn entries(
             }
         } else {
             deadline.check()?;
+        }
+        if entry.debate.is_some() && (which.id.is_some() || hints.names("moves")) {
+            fields.set("moves", &super::disputes::moves(journal, &entry.id)?);
         }
         opened = which.id;
         Ok(send(fields))

@@ -3,6 +3,7 @@
 mod briefing;
 mod changes;
 mod debate;
+mod disputes;
 mod domains;
 mod notes;
 mod outline;
@@ -22,7 +23,8 @@ use indexmap::IndexMap;
 
 pub(super) use self::briefing::{brief, entry_page, handoff, since};
 pub(super) use self::changes::upkeep;
-pub(super) use self::debate::{awaiting, run as debate};
+pub(super) use self::debate::run as debate;
+pub(super) use self::disputes::awaiting;
 pub(crate) use self::domains::Table;
 pub(super) use self::domains::{QUALIFIER, plans, scan};
 pub(super) use self::notes::attach;

@@ -105,6 +105,7 @@ pub(in crate::system) fn attach(
         ranked.sort_by(|a, b| a.0.cmp(&b.0));
         let note = |(_, entry): &(_, Entry)| {
             let mut note = json!({"id": entry.id, "kind": entry.kind, "by": clip(&entry.by, 30), "text": entry.text, "verdict": snapshot.standing(entry)});
+            entry.debate.iter().for_each(|debate| note["state"] = json!(debate.state));
             snapshot
                 .stale_because(journal.as_ref(), entry)?
                 .into_iter()

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Memory, briefing, debate, outline, verdicts};
+use super::{Memory, briefing, disputes, outline, verdicts};
 use crate::journal::{Entries, Entry, EntryKind, Event, EventType, Events, Status};
 use crate::state::text::clip;
 use crate::state::{Error, Json};
@@ -18,14 +18,14 @@ pub(in crate::system) fn overview(snapshot: &Snapshot<'_>, memory: &Memory) -> R
     let stale = verdicts::stale(snapshot, journal, &verdicts::checked(snapshot, journal)?)?;
     let stale = stale.iter().take(MOST).map(|(entry, cause)| json!({"id": entry.id, "kind": entry.kind, "by": entry.by, "text": entry.text, "cause": cause}));
 
-    let mut proposals = debate::open_proposals(journal)?;
+    let mut proposals = disputes::open_proposals(journal)?;
     let newest = journal.some_entries(
         Entries { kind: Some(EntryKind::Proposal), newest_first: true, ..Entries::default() },
         MOST,
     )?;
     proposals.extend(newest.into_iter().filter(|entry| entry.status != Status::Open).take(ENDED));
     let debates =
-        proposals.iter().take(MOST).map(|entry: &Entry| debate::transcript(snapshot, journal, &entry.id));
+        proposals.iter().take(MOST).map(|entry: &Entry| disputes::transcript(snapshot, journal, &entry.id));
 
     let mut plans = journal.plans(20 * MOST)?;
     plans.retain(|plan| plan.state() == "waiting" || (plan.state() == "unknown" && plan.is_recent()));

@@ -47,7 +47,9 @@ pub(in crate::system) fn search(
             Found::new(super::QUALIFIER, &entry.id, &entry.text, &question.words, is_named(entry));
         found.set("verdict", snapshot.standing(entry));
         snapshot.stale_because(journal.as_ref(), entry)?.into_iter().for_each(|_| found.set("stale", true));
-        if entry.status != Status::Open {
+        if let Some(debate) = &entry.debate {
+            found.set("state", json!(debate.state));
+        } else if entry.status != Status::Open {
             found.set("status", json!(entry.status));
         }
         Ok(found)

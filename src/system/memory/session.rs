@@ -43,6 +43,11 @@ impl Session {
         Self { actor: Some(actor.to_owned()), ..Self::default() }
     }
 
+    /// Over HTTP an actor's session outlives a connection, and a new one has had no notes.
+    pub fn reconnect(&self) {
+        lock(&self.state).noted.clear();
+    }
+
     pub fn name_client(&self, name: &str) {
         lock(&self.state).client = Some(name.to_owned());
     }

@@ -38,7 +38,7 @@ pub(super) fn advance(snapshot: &Snapshot<'_>, memory: &Memory) -> Result<(), Er
     if due.is_empty() {
         return Ok(());
     }
-    let mut journal = memory.store.begin(Access::Write)?;
+    let mut journal = memory.store.begin(Access::Upkeep)?;
     for (failed_at, todo) in due {
         if journal.entry(&todo.id)?.version != todo.version {
             continue;

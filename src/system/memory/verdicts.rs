@@ -181,6 +181,7 @@ impl Snapshot<'_> {
                 )
             });
             let check = entry.check.as_ref().map(|_| format!("check {}", self.standing(entry)));
+            let open = indexmap::IndexSet::<String>::from_iter(open);
             return Ok(Vec::from_iter([debate.state.name().to_owned()].into_iter().chain(open).chain(check))
                 .join(", "));
         }
