@@ -85,7 +85,8 @@ impl Callable for Arc<Action> {
         let (arguments, shown) = (filled(&args), filled(&secret::marked(&args).to_json()));
         let shown = secret::marked(shown);
         let words = if let Value::List(words) = &shown { &words[..] } else { &[] };
-        let given = words.iter().zip(arguments.iter().zip(&self.command)).filter(|(_, (word, own))| word != own);
+        let given =
+            words.iter().zip(arguments.iter().zip(&self.command)).filter(|(_, (word, own))| word != own);
         let hidden = given.map(|(word, _)| super::masked_within_texts(word)).sum();
         let shown = shown.to_json();
         let shown: Vec<&str> = shown.as_array().into_iter().flatten().filter_map(Json::as_str).collect();

@@ -149,7 +149,8 @@ impl Operation {
             let mut prepared = self.callable.prepare(&args)?;
             // Or `password=` before a statement would keep it from the person who approves.
             if let hidden @ 1.. = prepared.hidden + masked_within_texts(&secret::marked(&Json::from(args))) {
-                prepared.preview += &format!("\n({} hides {hidden} of the arguments' characters)", secret::MASK);
+                prepared.preview +=
+                    &format!("\n({} hides {hidden} of the arguments' characters)", secret::MASK);
             }
             Ok(prepared)
         };
@@ -158,13 +159,14 @@ impl Operation {
 }
 
 fn masked_within_texts(value: &Value) -> usize {
-    let length = |text: &str| text.chars().count();
+    let length = |text: &str| text.replace(secret::MASK, "").chars().count();
     match value {
         Value::List(items) => items.iter().map(masked_within_texts).sum(),
         Value::Map(fields) => fields.iter().map(|(_, one)| masked_within_texts(one)).sum(),
-        Value::Secret(part) => part.shown.as_ref().map_or(0, |shown| {
-            length(&value.revealed().to_string()).saturating_sub(length(&shown.replace(secret::MASK, "")))
-        }),
+        Value::Secret(part) => part
+            .shown
+            .as_ref()
+            .map_or(0, |shown| length(&value.revealed().to_string()).saturating_sub(length(shown))),
         _ => 0,
     }
 }

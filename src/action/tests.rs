@@ -113,6 +113,18 @@ fn arguments_must_fit_the_schema_through_its_cycles() {
 }
 
 #[test]
+fn choices_within_choices_are_refused_before_they_take_long() {
+    let choice = |name: &str| json!({"required": [name], "properties": {"of": {"$ref": "#/$defs/0"}}});
+    let schema = json!({"properties": {"of": {"$ref": "#/$defs/0"}}, "$defs": {"0": {"anyOf": [choice("a"), choice("b")]}}});
+    let checked = |depth: usize| {
+        let args = (0..depth).fold(json!({"b": 1}), |inner, _| json!({"b": 1, "of": inner}));
+        schema::check(&schema, [("of".to_owned(), args)].into_iter().collect())
+    };
+    assert!(checked(8).is_ok());
+    assert!(checked(60).unwrap_err().to_string().contains("limit of a million steps"));
+}
+
+#[test]
 fn an_outline_is_short_and_ends_in_a_cycle() {
     let schema = api().parse(DOCUMENT.into()).unwrap()[1].callable.schema().unwrap();
     assert_eq!(schema::outline(&schema, false), json!({"team": "string", "body": "object"}));

@@ -23,6 +23,20 @@ super::entry::named! {
     }
 }
 
+super::entry::named! {
+    Standing {
+        /// For a person.
+        Waiting = "waiting",
+        /// For the agent's second call.
+        Ready = "ready",
+        Expired = "expired",
+        Refused = "refused",
+        Done = "done",
+        Failed = "failed",
+        Unknown = "unknown",
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Plan {
     pub id: String,
@@ -60,21 +74,23 @@ impl Plan {
         time::parse(&self.at).is_none_or(|at| Timestamp::now().duration_since(at).unsigned_abs() > limit)
     }
 
-    /// Made within a week.
-    pub fn is_recent(&self) -> bool {
-        !self.is_older_than(Duration::from_secs(7 * 86_400))
+    /// An unknown outcome is shown for a week, since nothing ever settles it.
+    pub fn needs_a_person(&self) -> bool {
+        match self.state() {
+            Standing::Unknown => !self.is_older_than(Duration::from_secs(7 * 86_400)),
+            state => state == Standing::Waiting,
+        }
     }
 
-    /// `waiting` is for a person, and `ready` for the agent's second call.
-    pub fn state(&self) -> &'static str {
+    pub fn state(&self) -> Standing {
         match (self.step, self.data["done"].as_bool()) {
-            (Step::Planned | Step::Approved, _) if self.is_older_than(LASTS) => "expired",
-            (Step::Planned, _) if self.data["approval"] != "plan" => "waiting",
-            (Step::Planned | Step::Approved, _) => "ready",
-            (Step::Refused, _) => "refused",
-            (_, Some(true)) => "done",
-            (_, Some(false)) => "failed",
-            (_, None) => "unknown",
+            (Step::Planned | Step::Approved, _) if self.is_older_than(LASTS) => Standing::Expired,
+            (Step::Planned, _) if self.data["approval"] != "plan" => Standing::Waiting,
+            (Step::Planned | Step::Approved, _) => Standing::Ready,
+            (Step::Refused, _) => Standing::Refused,
+            (_, Some(true)) => Standing::Done,
+            (_, Some(false)) => Standing::Failed,
+            (_, None) => Standing::Unknown,
         }
     }
 

@@ -9,7 +9,7 @@ use super::tools::Tool;
 use super::{Call, System, verify};
 use crate::action::{Failure, Offered, Operation, Prepared};
 use crate::digest::budget::{cut, cut_fields};
-use crate::journal::plan::{Plan, Step};
+use crate::journal::plan::{Plan, Standing, Step};
 use crate::journal::{Access, Transaction};
 use crate::provider::random_hex;
 use crate::state::spelling::quote;
@@ -132,7 +132,7 @@ fn plan(
     let mut journal = memory.store.begin(Access::Write)?;
     journal.add_step(&id, Step::Planned, by, data)?;
     let mut reply = json!({"preview": prepared.preview, "plan": id});
-    if journal.plan(&id)?.is_some_and(|plan| plan.state() == "waiting") {
+    if journal.plan(&id)?.is_some_and(|plan| plan.state() == Standing::Waiting) {
         reply["approval"] = "a person must approve it; call again with `plan`".into();
     }
     journal.commit().map(|()| reply)
@@ -149,10 +149,10 @@ fn is_over(plan: &Plan) -> Error {
         "plan {} {}",
         plan.id,
         match plan.state() {
-            "expired" => "is older than ten minutes; make a new one".to_owned(),
-            "refused" => format!("was refused by {}", plan.decided_by.as_deref().unwrap_or_default()),
-            "ready" => "needs no more approval".to_owned(),
-            outcome => format!("is spent; its outcome: {outcome}"),
+            Standing::Expired => "is older than ten minutes; make a new one".to_owned(),
+            Standing::Refused => format!("was refused by {}", plan.decided_by.as_deref().unwrap_or_default()),
+            Standing::Ready => "needs no more approval".to_owned(),
+            outcome => format!("is spent; its outcome: {}", outcome.name()),
         }
     ))
 }
@@ -165,13 +165,13 @@ fn start(memory: &Memory, id: &str, prepared: &Prepared<'_>, by: &str) -> Result
         _ if plan.data["binding"] != binding(id, prepared) => Err(denied(format_args!(
             "plan {id} is for another call; give the same `operation` and `args`, or make a new plan"
         ))),
-        "waiting" => Err(Error::of(
+        Standing::Waiting => Err(Error::of(
             Class::Unapproved,
             format_args!(
                 "a person must approve it first, with `state-rag-mcp approve {id}` at a terminal or on the web page; then call again"
             ),
         )),
-        "ready" => {
+        Standing::Ready => {
             journal.add_step(id, Step::Started, by, json!({})).and_then(|()| journal.commit()).map(|()| plan)
         }
         _ => Err(is_over(&plan)),
@@ -189,14 +189,14 @@ impl System {
     /// The plan, if it waits for a person.
     pub(crate) fn waiting_plan(&self, id: &str) -> Result<Plan, Error> {
         let plan = known(self.memory()?.store.begin(Access::Read)?.as_ref(), id)?;
-        if plan.state() == "waiting" { Ok(plan) } else { Err(is_over(&plan)) }
+        if plan.state() == Standing::Waiting { Ok(plan) } else { Err(is_over(&plan)) }
     }
 
     /// Only for a front end that has a person's word.
     pub(crate) fn decide(&self, id: &str, approves: bool, person: &str) -> Result<(), Error> {
         let mut journal = self.memory()?.store.begin(Access::Write)?;
         let plan = known(journal.as_ref(), id)?;
-        if plan.state() != "waiting" {
+        if plan.state() != Standing::Waiting {
             return Err(is_over(&plan));
         }
         journal.add_step(id, if approves { Step::Approved } else { Step::Refused }, person, json!({}))?;

@@ -140,15 +140,30 @@ fn an_import_is_whole_or_nothing() {
     assert_has(import(&export).err, &["not empty"]);
 }
 
-/// The fixture is never rewritten. A later format adds one of its own.
 #[test]
 fn a_journal_of_format_1_opens_whole() {
     let scratch = Scratch::new();
     std::fs::copy(project("tests/fixtures/journal-1.db"), scratch.path("j.db")).unwrap();
+    assert_has_format_1(&scratch, "j.db");
+}
+
+#[test]
+#[cfg(feature = "postgres")]
+fn a_journal_of_format_1_opens_whole_in_postgres() {
+    let Some(server) = setting("STATE_RAG_TEST_POSTGRES", "PostgreSQL") else { return };
+    let scratch = Scratch::new();
+    let url = if is_on_postgres() { "${JOURNAL}".to_owned() } else { scratch.new_database(&server) };
+    scratch.write("dump.sql", read(project("tests/fixtures/journal-1.sql")));
+    scratch.shell(&format!("psql -qv ON_ERROR_STOP=1 -f dump.sql \"{url}\""));
+    assert_has_format_1(&scratch, &url);
+}
+
+/// The fixtures are never rewritten. A later format adds its own.
+fn assert_has_format_1(scratch: &Scratch, journal: &str) {
     let export = read(project("tests/fixtures/journal-1.jsonl"));
-    assert_eq!(scratch.run("--journal j.db journal export").out, export);
+    assert_eq!(scratch.run(&format!("--journal {journal} journal export")).out, export);
     assert_eq!(scratch.pipe(&["--journal", "again.db", "journal", "import"], export.as_bytes()).code, 0);
-    let [mut server, mut again] = ["j.db", "again.db"].map(|name| scratch.serve(&["--journal", name]));
+    let [mut server, mut again] = [journal, "again.db"].map(|name| scratch.serve(&["--journal", name]));
     for (domain, count) in [("journal", 8), ("journal_events", 11), ("changes", 3), ("runs", 1)] {
         let records = server.records(domain);
         assert_eq!(

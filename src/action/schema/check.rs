@@ -1,6 +1,6 @@
 //! Arguments against their schema.
 
-use super::unwrapped;
+use super::{effort, unwrapped};
 use crate::state::spelling::{quote, suggest};
 use crate::state::text::clip;
 use crate::state::{Error, Json, JsonMap, number};
@@ -38,11 +38,17 @@ pub(in crate::action) fn check(schema: &Json, mut args: JsonMap) -> Result<JsonM
     if let Some(name) = required().find(|name| !args.contains_key(*name)) {
         return Err(Error::bad_input(format_args!("`args` needs {}", quote(name))));
     }
+    let whole = Json::from(args.clone());
+    if effort::steps(schema, &whole) > effort::MOST_STEPS {
+        return Err(Error::bad_input(
+            "`args` is too large or deep: its check passes the limit of a million steps",
+        ));
+    }
     let (mut compiler, mut schemas) = (boon::Compiler::new(), boon::Schemas::new());
     let malformed = |error| Error::new(format_args!("its schema is malformed: {error}"));
     compiler.add_resource("urn:args", schema.clone()).map_err(malformed)?;
     let compiled = compiler.compile("urn:args", &mut schemas).map_err(malformed)?;
-    if let Err(error) = schemas.validate(&args.clone().into(), compiled) {
+    if let Err(error) = schemas.validate(&whole, compiled) {
         let is_choice = |error: &boon::ValidationError<'_, '_>| {
             matches!(error.kind, boon::ErrorKind::AnyOf) && error.causes.len() > 1
         };

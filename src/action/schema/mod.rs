@@ -1,6 +1,7 @@
 //! An operation's arguments as one JSON Schema, gathered from its document.
 
 mod check;
+mod effort;
 mod outline;
 
 use indexmap::IndexSet;

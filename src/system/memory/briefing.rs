@@ -9,7 +9,7 @@ use super::{Memory, domains, quoted, session, todos, verdicts};
 use crate::digest::budget::cut_fields;
 use crate::digest::grid::cell;
 use crate::digest::{Briefing, Budget};
-use crate::journal::plan::Plan;
+use crate::journal::plan::{Plan, Standing};
 use crate::journal::{Entries, Entry, EntryKind, Event, EventType, Events, Level, Status, Transaction};
 use crate::state::text::{clip, one_line};
 use crate::state::{Cancel, Error, Json};
@@ -77,9 +77,14 @@ pub(in crate::system) fn brief(
             .map_or_else(|| snapshot.marks(journal, entry), |one| Ok(one.marks(snapshot.standing(entry))))?;
         Ok(quoted(entry, &marks, if entry.kind == EntryKind::Handoff { 500 } else { TEXT_LENGTH }))
     };
-    let is_open = |plan: &&Plan| plan.state() == "waiting" || (plan.state() == "unknown" && plan.is_recent());
-    let mut lines: Vec<String> =
-        journal.plans(200)?.iter().rev().filter(is_open).take(MOST_PLANS).map(plan_line).collect();
+    let mut lines: Vec<String> = journal
+        .plans(200)?
+        .iter()
+        .rev()
+        .filter(|plan| plan.needs_a_person())
+        .take(MOST_PLANS)
+        .map(plan_line)
+        .collect();
     lines.extend(entries.values().map(line).collect::<Result<Vec<_>, Error>>()?);
     lines.extend(session::summary(journal, handoff.as_ref())?);
     let open = journal.count_entries(&Entries::open())?;
@@ -159,7 +164,7 @@ pub(super) fn event_line(
         EventType::Plan => Ok(format!("{} plan {}", cell(&event.data["step"]), event.subject)
             + &journal
                 .plan(&event.subject)?
-                .map(|plan| format!(" ({}, now {})", cell(&plan.data["operation"]), plan.state()))
+                .map(|plan| format!(" ({}, now {})", cell(&plan.data["operation"]), plan.state().name()))
                 .unwrap_or_default()),
         EventType::Run => {
             Ok(format!("run {}: {}", event.subject, if event.data["ok"] == true { "ok" } else { "failed" }))
@@ -177,7 +182,7 @@ pub(super) fn deed(event: &Event) -> &str {
 }
 
 fn plan_line(plan: &Plan) -> String {
-    let state = if plan.state() == "waiting" {
+    let state = if plan.state() == Standing::Waiting {
         "waits for a person"
     } else {
         "was started, and its outcome is unknown"

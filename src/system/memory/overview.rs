@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{Memory, briefing, disputes, outline, verdicts};
+use crate::journal::plan::Plan;
 use crate::journal::{Entries, Entry, EntryKind, Event, EventType, Events, Status};
 use crate::state::text::clip;
 use crate::state::{Error, Json};
@@ -28,7 +29,7 @@ pub(in crate::system) fn overview(snapshot: &Snapshot<'_>, memory: &Memory) -> R
         proposals.iter().take(MOST).map(|entry: &Entry| disputes::transcript(snapshot, journal, &entry.id));
 
     let mut plans = journal.plans(20 * MOST)?;
-    plans.retain(|plan| plan.state() == "waiting" || (plan.state() == "unknown" && plan.is_recent()));
+    plans.retain(Plan::needs_a_person);
     let events = journal
         .some_events(Events { types: EventType::HISTORY, newest_first: true, ..Events::default() }, MOST)?;
     let row = |event: Event| {

@@ -2,11 +2,25 @@
 
 import { SECTIONS, button, el, hits, pill, records } from "./views.js";
 
-const $ = (selector) => document.querySelector(selector);
+/** @type {<T extends HTMLElement>(selector: string, kind: new () => T) => T} */
+function find(selector, kind) {
+  const element = document.querySelector(selector);
+  if (element instanceof kind) return element;
+  throw new Error(`the page has no ${selector}`);
+}
+
+/** @param {string} selector */
+const $ = (selector) => find(selector, HTMLElement);
+const dialog = find("dialog", HTMLDialogElement);
+/** @type {Map<string, string>} */
 const drawn = new Map();
+/** @type {AbortController | undefined} */
 let polling;
 
-// Session storage belongs to this origin and tab alone, while a cookie would go to every port of the host.
+/**
+ * Session storage belongs to this origin and tab alone, while a cookie would go to every port of the host.
+ * @type {<Reply>(route: string, body: Fields, signal?: AbortSignal) => Promise<Reply>}
+ */
 async function call(route, body, signal) {
   const token = sessionStorage.getItem("token");
   const headers = { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) };
@@ -16,26 +30,29 @@ async function call(route, body, signal) {
   return reply;
 }
 
+/** @type {(title: string, children: unknown) => void} */
 function openDialog(title, children) {
   $("#dialog-title").replaceChildren(el("span", title));
   $("#dialog-body").replaceChildren(el("div", children));
-  if (!$("dialog").open) $("dialog").showModal();
+  if (!dialog.open) dialog.showModal();
   $("dialog form button").focus();
 }
 
+/** @type {<Reply>(title: string, tool: string, args: Fields, draw: (reply: Reply) => unknown) => Promise<void>} */
 async function read(title, tool, args, draw) {
   openDialog(title, el("p.quiet", "Reading…"));
   const shown = $("#dialog-body").firstChild;
-  const children = await call("read", { tool, arguments: args }).then(draw, (error) => el("p.bad", error.message));
+  const children = await call("read", { tool, arguments: args }).then((reply) => draw(reply), (error) => el("p.bad", error.message));
   // The person may have closed it, or opened something else, in the meantime.
-  if (shown.isConnected && $("dialog").open) openDialog(title, children);
+  if (shown?.isConnected && dialog.open) openDialog(title, children);
 }
 
+/** @type {Actions} */
 const actions = {
   show(title, args) {
-    read(title, "state_query", { limit: 100, ...args }, (reply) => [
+    read(title, "state_query", { limit: 100, ...args }, (/** @type {Records} */ { next, ...reply }) => [
       records(reply),
-      reply.next && button("Next page", "", () => actions.show(title, reply.next.arguments)),
+      next && button("Next page", "", () => actions.show(title, next.arguments)),
     ]);
   },
   // The list may move under the pointer, so the decision is made in a dialog that does not.
@@ -44,7 +61,7 @@ const actions = {
     const send = () =>
       call("decide", decision).then(
         () => {
-          $("dialog").close();
+          dialog.close();
           $("#waiting").focus();
           follow();
         },
@@ -52,27 +69,30 @@ const actions = {
       );
     openDialog(`${label} this?`, [shown, el("p.choices", button(`Yes, ${label.toLowerCase()} it`, "", send, ".primary")), problem]);
   },
-  signIn(problem) {
+  signIn(problem = "") {
     $("#login").hidden = false;
-    $("#login-error").textContent = typeof problem === "string" ? problem : "";
+    $("#login-error").textContent = problem;
     $("#login input").focus();
   },
 };
 
+/** @param {View} view */
 function draw(view) {
   const focused = document.activeElement;
-  const [key, holder] = [focused.dataset.key, focused.closest("section")];
+  const [key, holder] = [focused?.getAttribute("data-key"), focused?.closest("section")];
   for (const [id, section] of Object.entries(SECTIONS)) {
-    const [data, element] = [section.pick(view), $(`#${id}`)];
-    element.hidden = !data;
-    if (data && drawn.get(id) !== JSON.stringify(data)) {
-      const opened = [...element.querySelectorAll("details[open] > summary")].map((summary) => summary.dataset.key);
-      element.replaceChildren(el("div", section.draw(data, actions)));
-      for (const summary of element.querySelectorAll("summary")) summary.parentNode.open ||= opened.includes(summary.dataset.key);
-      drawn.set(id, JSON.stringify(data));
+    const [picked, element] = [section(view), $(`#${id}`)];
+    element.hidden = !picked;
+    if (picked && drawn.get(id) !== JSON.stringify(picked.data)) {
+      const folds = () => [...element.querySelectorAll("details")].map((fold) => ({ fold, key: fold.querySelector("summary")?.dataset.key }));
+      const opened = folds().filter(({ fold }) => fold.open).map(({ key }) => key);
+      element.replaceChildren(el("div", picked.draw(actions)));
+      for (const { fold, key } of folds()) fold.open ||= opened.includes(key);
+      drawn.set(id, JSON.stringify(picked.data));
     }
   }
-  if (key && !focused.isConnected) [...holder.querySelectorAll("[data-key]")].find((other) => other.dataset.key === key)?.focus();
+  const again = key && !focused?.isConnected && holder?.querySelector(`[data-key="${CSS.escape(key)}"]`);
+  if (again instanceof HTMLElement) again.focus();
   const waiting = $("#waiting").hidden ? 0 : $("#waiting").querySelectorAll(".choices").length;
   document.title = `${waiting ? `(${waiting}) ` : ""}${view.system}: ${view.verdict}`;
   $("#system").replaceChildren(el("span", view.system));
@@ -81,7 +101,10 @@ function draw(view) {
   $("main").hidden = false;
 }
 
-// What is on the page is not known to be true once the server is out of reach, and must not look so.
+/**
+ * What is on the page is not known to be true once the server is out of reach, and must not look so.
+ * @type {(isConnected: boolean, words: string) => void}
+ */
 function setConnected(isConnected, words) {
   if ($("#link").textContent !== words) $("#link").textContent = words;
   document.body.classList.toggle("cut-off", !isConnected);
@@ -96,12 +119,14 @@ async function follow() {
   const { signal } = (polling = new AbortController());
   for (let version; !signal.aborted; ) {
     try {
+      /** @type {View} */
       const view = await call("view", { version }, AbortSignal.any([signal, AbortSignal.timeout(90_000)]));
       draw(view);
       setConnected(true, "live");
       version = view.version;
-    } catch (error) {
+    } catch (thrown) {
       if (signal.aborted) return;
+      const error = /** @type {Error & { status?: number }} */ (thrown);
       if (error.status === 401) {
         const wasWrong = sessionStorage.getItem("token") !== null;
         sessionStorage.removeItem("token");
@@ -117,6 +142,7 @@ async function follow() {
   }
 }
 
+/** @param {string} theme */
 function setTheme(theme) {
   document.documentElement.dataset.theme = theme;
   $("#theme").textContent = theme === "dark" ? "Light theme" : "Dark theme";
@@ -135,23 +161,27 @@ async function start() {
 }
 
 $("#theme").onclick = () => {
-  localStorage.setItem("theme", document.documentElement.dataset.theme === "dark" ? "light" : "dark");
-  setTheme(localStorage.getItem("theme"));
+  const theme = document.documentElement.dataset.theme === "dark" ? "light" : "dark";
+  localStorage.setItem("theme", theme);
+  setTheme(theme);
 };
 $("#login").onsubmit = (event) => {
   event.preventDefault();
-  sessionStorage.setItem("token", event.target.token.value.trim().replace(/[^!-~]/g, "?"));
-  event.target.reset();
-  event.target.hidden = true;
+  const input = find("#login input", HTMLInputElement);
+  sessionStorage.setItem("token", input.value.trim().replace(/[^!-~]/g, "?"));
+  input.value = "";
+  $("#login").hidden = true;
   follow();
 };
 $("#search").onsubmit = (event) => {
   event.preventDefault();
+  const q = find("#search input", HTMLInputElement).value;
+  /** @param {Hit} hit */
   const open = (hit) => actions.show(hit.id, { domain: hit.domain, filter: { id: hit.id } });
-  read(`Search: ${event.target.q.value}`, "state_search", { q: event.target.q.value, limit: 20 }, (reply) => hits(reply, open));
+  read(`Search: ${q}`, "state_search", { q, limit: 20 }, (/** @type {Hits} */ reply) => hits(reply, open));
 };
 document.onkeydown = (event) => {
-  if (event.key !== "/" || event.target.matches("input") || $("dialog").open) return;
+  if (event.key !== "/" || event.target instanceof HTMLInputElement || dialog.open) return;
   event.preventDefault();
   $("#search input").focus();
 };

@@ -1,16 +1,18 @@
 //! `state_search`: finds knowledge in the journal, libraries, operations and the schema. It never answers for live state.
 
+mod index;
+mod schema;
+
 use serde_json::json;
 
 use super::arguments::Arguments;
-use super::catalogue::{self, Origin, SCHEMA};
+use super::catalogue::SCHEMA;
 use super::snapshot::Snapshot;
 use super::{Call, System, memory};
-use crate::provider::{Flow, Hints};
 use crate::search::{Effort, Place, Shortfall, words};
 use crate::state::spelling::{quote, suggest};
 use crate::state::text::clip;
-use crate::state::{Cancel, Deadline, Error, Json};
+use crate::state::{Error, Json};
 
 const SNIPPET: usize = 200;
 
@@ -80,7 +82,7 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
     found.truncate(limit);
     if is_in(SCHEMA) {
         // Scores of two indexes cannot be compared, so the schema gets the last two places, or what is left.
-        let domains = schema_hits(&snapshot, &query, &question.words, &mut shortfall)?;
+        let domains = schema::hits(&snapshot, &query, &question.words, &mut shortfall)?;
         found.truncate(limit - domains.len().min(2).min(limit / 3));
         found.extend(domains);
     }
@@ -116,84 +118,4 @@ fn told(Shortfall { skipped, incomplete, lexical }: Shortfall, most: usize) -> c
         ("lexical_only", lexical.map(Json::from)),
     ];
     all.into_iter().filter_map(|(key, what)| Some((key.to_owned(), what?))).collect()
-}
-
-impl System {
-    /// Indexes everything, however long it takes. Gives the number of items in each place, and what was skipped.
-    pub(crate) fn index(
-        &self,
-        rebuild: bool,
-        progress: &dyn Fn(&'static str, usize, usize),
-    ) -> Result<Json, Error> {
-        if !self.offer.library && !self.offer.operations {
-            return Err(Error::bad_input(
-                "there is nothing to index; add [library.NAME], [api.NAME] or [mcp.NAME] to the instance file",
-            ));
-        }
-        let (deadline, timeout) =
-            (Deadline::after(std::time::Duration::MAX, &Cancel::default()), self.timeout.saturating_mul(12));
-        let (listing, mut shortfall) = (deadline.anew(self.timeout), Shortfall::default());
-        let counts = self.finder.build(
-            &self.catalogue.feeds(&listing),
-            rebuild,
-            &Effort { deadline: &deadline, timeout, progress },
-            &mut shortfall,
-        )?;
-        Ok(counts
-            .into_iter()
-            .map(|(place, count)| (place.name().to_owned(), count.into()))
-            .chain(told(shortfall, usize::MAX))
-            .collect())
-    }
-}
-
-fn schema_hits(
-    snapshot: &Snapshot<'_>,
-    query: &str,
-    words: &[String],
-    shortfall: &mut Shortfall,
-) -> Result<Vec<Found>, Error> {
-    let catalogue::Catalogue { mut entries, failures } = snapshot.catalogue();
-    shortfall.skipped.extend(failures.iter().map(Error::to_string));
-    // The domains that are searched themselves would match many a question about their records.
-    let places = snapshot.system.offer.places();
-    entries.retain(|(name, entry)| {
-        words.contains(name)
-            || !(matches!(entry.origin, Origin::Journal(_)) || places.contains(&name.as_str()))
-    });
-    let about = |(_, entry): &(String, catalogue::Entry<'_>)| {
-        let fields = fields(snapshot, entry).join(", ");
-        [entry.domain.description.as_str(), &fields]
-            .into_iter()
-            .filter(|part| !part.is_empty())
-            .collect::<Vec<_>>()
-            .join(": ")
-    };
-    let texts: Vec<String> = entries.iter().map(about).collect();
-    let indexed = |((name, _), about): (&(String, _), &String)| words::with_parts(&format!("{name} {about}"));
-    let found = words::rank(&entries.iter().zip(&texts).map(indexed).collect::<Vec<_>>(), words)?;
-    // A domain's name within a question is only a word.
-    Ok(found
-        .into_iter()
-        .map(|at| {
-            Found::new(SCHEMA, &entries[at].0, &texts[at], &[], query.eq_ignore_ascii_case(&entries[at].0))
-        })
-        .collect())
-}
-
-/// A search runs no command and asks no server, so of such a domain it knows only the fields that are declared.
-fn fields(snapshot: &Snapshot<'_>, entry: &catalogue::Entry<'_>) -> Vec<String> {
-    let domain = entry.domain;
-    let mut names = indexmap::IndexSet::<String>::from_iter(
-        domain.fields.iter().flatten().chain(&domain.mapped).cloned(),
-    );
-    if names.is_empty() && !domain.is_costly() {
-        let mut left = 50;
-        _ = snapshot.scan(entry, Hints::default(), &mut |record| {
-            names.extend(record.iter().map(|(name, _)| name.to_owned()));
-            left -= 1;
-            if left > 0 { Flow::More } else { Flow::Enough }
-        });
-    }
-    names.into_iter().collect()
 }
