@@ -11,7 +11,7 @@ from pathlib import Path
 from harness import corpora, model_results, pages, publish, trials
 from harness.arms import ARMS, arms
 from harness.problem import Problem
-from harness.programs import CORPUS, server_binary
+from harness.programs import CORPUS, PROJECT, server_binary
 from harness.providers import APIS, Endpoint
 from harness.server import Server
 from harness.task import Corpus
@@ -71,12 +71,15 @@ def positive(text: str) -> int:
 
 
 def scripted(options: argparse.Namespace, scratch: Path) -> int:
-    texts = publish.fresh(server_binary(options.binary), scratch)
+    texts, top = publish.fresh(server_binary(options.binary), scratch)
     if not options.check:
         publish.write(texts, CORPUS)
         print(texts["microstack/RESULTS.md"], end="")
     elif differences := publish.differences(texts, CORPUS):
         print(*differences, "error: the pages are out of date; run corpus/measure", sep="", file=sys.stderr)
+        return 1
+    if lacking := top.lacking_in((PROJECT / "README.md").read_text(encoding="utf-8")):
+        print(f"error: README.md is out of date; it should say: {'; '.join(lacking)}", file=sys.stderr)
         return 1
     return 0
 
@@ -94,7 +97,12 @@ def generate(options: argparse.Namespace, _scratch: Path) -> int:
 def model(options: argparse.Namespace, scratch: Path) -> int:
     if not options.url.startswith(("http://", "https://")):
         raise Problem(f"--url must start with http:// or https://, and is `{options.url}`")
-    key = os.environ.get(f"{options.api.upper()}_API_KEY", "")
+    if options.transcripts and options.transcripts.resolve() == options.out.resolve():
+        raise Problem("--transcripts and --out name the same file")
+    variable = f"{options.api.upper()}_API_KEY"
+    key = os.environ.get(variable, "").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise Problem(f"{variable} has a character that cannot be in an HTTP header")
     endpoint = Endpoint(
         options.api, options.url, options.model, key, options.temperature, options.max_tokens, options.timeout
     )

@@ -6,15 +6,17 @@ A database and a repository are not text, so each table is given as CSV, and git
 import csv
 import io
 import re
+import signal
 import sqlite3
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path, PurePosixPath
 
 from harness.programs import git
 from harness.task import Call, Json, Reply
 
 PAGE = 100
+GREP_SECONDS = 10
 TEXT, INTEGER = {"type": "string"}, {"type": "integer"}
 PAGING = {"offset": INTEGER, "limit": {**INTEGER, "description": f"Max lines (default {PAGE})"}}
 TYPES = {"string": str, "integer": int, "boolean": bool}
@@ -82,15 +84,41 @@ class Files:
     ) -> str:
         try:
             regex = re.compile(pattern)
-        except re.error as error:
+        except (re.error, OverflowError, RecursionError) as error:
             raise Mistake(f"bad regex: {error}") from error
-        # As in ripgrep, a file is named once, above its lines. Runs of spaces are squeezed. Both save tokens.
-        lines: list[str] = []
-        for name, text in self._under(path).items():
-            found = [match for line in text.splitlines() if (match := regex.search(line))]
-            if found:
-                lines += [f"{name}:", *(" " + " ".join((m[0] if only_matching else m.string).split()) for m in found)]
+        texts = self._under(path)
+        with time_limit(GREP_SECONDS):
+            # A model may search for a line as it was shown.
+            lines = search(regex, texts, only_matching, str) or search(regex, texts, only_matching, squeezed)
         return page(lines, offset, limit) or "no match"
+
+
+def squeezed(line: str) -> str:
+    return " ".join(line.split())
+
+
+def search(regex: re.Pattern[str], texts: dict[str, str], only_matching: bool, form: Callable[[str], str]) -> list[str]:
+    """As in ripgrep, a file is named once, above its lines. Runs of spaces are squeezed. Both save tokens."""
+    lines: list[str] = []
+    for name, text in texts.items():
+        if found := [match for line in text.splitlines() if (match := regex.search(form(line)))]:
+            lines += [f"{name}:", *(f" {squeezed(match[0] if only_matching else match.string)}" for match in found)]
+    return lines
+
+
+@contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    """`re` backtracks, so a model's pattern may never end."""
+
+    def give_up(*_: object) -> None:
+        raise Mistake("the regex takes too long; write a simpler one")
+
+    signal.signal(signal.SIGALRM, give_up)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 def check(call: Call) -> None:

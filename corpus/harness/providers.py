@@ -13,10 +13,11 @@ from harness.problem import Problem
 from harness.task import Call, Json, Reply
 
 ATTEMPTS = 4
+LONGEST_PAUSE = 300
 # What llama.cpp, OpenAI, vLLM and Anthropic say when the context is full, and llama.cpp when it cannot read a call.
 MODEL_FAULTS = {
     "context full": ("exceed_context_size", "context_length_exceeded", "maximum context length", "prompt is too long"),
-    "malformed call": ("Failed to parse",),
+    "malformed call": ("Failed to parse input at pos", "Failed to parse tool call"),
 }
 
 
@@ -42,6 +43,10 @@ class Turn:
     output: int
     cut_short: bool
 
+    def __post_init__(self) -> None:
+        if not all(type(count) is int for count in (self.input, self.cached, self.output)) or self.input <= 0:
+            raise ValueError("its usage counts no tokens")
+
 
 class ModelFault(Exception):
     """The request failed because of what the model did, so the trial counts as wrong."""
@@ -56,8 +61,11 @@ class Conversation(ABC):
         try:
             return self._ask()
         except (LookupError, TypeError, AttributeError, ValueError) as error:
-            cause = f"{type(error).__name__}: {error}"
+            cause = self._redacted(f"{type(error).__name__}: {error}")
             raise Problem(f"{self.endpoint.url} did not answer in the {self.endpoint.api} format ({cause})") from error
+
+    def _redacted(self, text: str) -> str:
+        return (text.replace(self.endpoint.key, "***") if self.endpoint.key else text)[:300]
 
     @abstractmethod
     def _ask(self) -> Turn: ...
@@ -74,23 +82,29 @@ class Conversation(ABC):
         request = urllib.request.Request(url, json.dumps(body).encode(), {"Content-Type": "application/json"})
         for name, value in headers.items():
             request.add_unredirected_header(name, value)
+        asked_pause = 0
         for attempt in range(ATTEMPTS):
-            time.sleep(endpoint.backoff * (2**attempt - 1))
+            time.sleep(max(endpoint.backoff * (2**attempt - 1), asked_pause))
             try:
                 with urllib.request.urlopen(request, timeout=endpoint.timeout) as response:
-                    return dict(json.load(response))
+                    answer = dict(json.load(response))
+                if not answer.get("error"):
+                    return answer
+                cause = json.dumps(answer["error"])
             except urllib.error.HTTPError as error:
                 with error:
                     text = error.read().decode(errors="replace")
                 for fault, signs in MODEL_FAULTS.items():
                     if any(sign in text for sign in signs):
                         raise ModelFault(fault) from error
-                cause = f"HTTP {error.code}: {(text.replace(endpoint.key, '***') if endpoint.key else text)[:300]}"
+                cause = f"HTTP {error.code}: {text}"
+                pause = error.headers.get("Retry-After", "")
+                asked_pause = min(int(pause), LONGEST_PAUSE) if pause.isdecimal() else 0
                 if error.code not in (408, 429) and error.code < 500:
                     break
             except (OSError, HTTPException) as error:
                 cause = str(error)
-        raise Problem(f"{url}: {cause}")
+        raise Problem(f"{url}: {self._redacted(cause)}")
 
 
 class OpenAI(Conversation):
@@ -114,6 +128,8 @@ class OpenAI(Conversation):
         calls = [parse_call(call) for call in message.get("tool_calls") or []]
         cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
         text = message.get("content") or ""
+        if not isinstance(text, str):
+            text = "\n".join(part["text"] for part in text if part["type"] == "text")
         return Turn(text, calls, usage["prompt_tokens"], cached, usage["completion_tokens"], cut_short)
 
     def give(self, results: list[tuple[Call, Reply]]) -> None:
@@ -154,7 +170,7 @@ def parse_call(call: Json) -> Call:
     """OpenAI's arguments are text that the model wrote, and need not be JSON."""
     try:
         arguments = json.loads(call["function"]["arguments"] or "{}")
-    except json.JSONDecodeError:
+    except (ValueError, RecursionError):
         arguments = None
     readable = isinstance(arguments, dict)
     return Call(call["function"]["name"], arguments if readable else {}, call["id"], malformed=not readable)

@@ -5,17 +5,19 @@ from pathlib import Path
 
 from harness import corpora, pages
 from harness.chart import chart
+from harness.headline import Headline, headline
 from harness.measurement import measure
 from harness.problem import Problem
 from harness.programs import CORPUS
 from harness.results import results
 
 
-def fresh(binary: Path, scratch: Path) -> dict[str, str]:
-    """Each page by its path within corpus/."""
+def fresh(binary: Path, scratch: Path) -> tuple[dict[str, str], Headline]:
+    """Each page by its path within corpus/, and the figures that the README repeats."""
     fleet, demo = (measure(binary, corpus) for corpus in corpora.both(scratch))
+    top = headline(binary, fleet)
     texts = {
-        "microstack/RESULTS.md": results(fleet, demo, CORPUS / "models"),
+        "microstack/RESULTS.md": results(fleet, demo, top, CORPUS / "models"),
         "microstack/results.svg": chart(fleet),
     }
     for measured in (fleet, demo):
@@ -24,7 +26,7 @@ def fresh(binary: Path, scratch: Path) -> dict[str, str]:
             raise Problem("\n  ".join([f"reconcile does not give what was planted in {corpus.name}", *faults]))
         texts[f"{corpus.name}/TASKS.md"] = pages.tasks(corpus)
         texts[f"{corpus.name}/GROUND_TRUTH.md"] = pages.ground_truth(corpus)
-    return texts
+    return texts, top
 
 
 def write(texts: dict[str, str], folder: Path) -> None:

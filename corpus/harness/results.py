@@ -4,6 +4,7 @@ from pathlib import Path
 
 from harness import model_results
 from harness.arms import ARMS
+from harness.headline import Headline
 from harness.measurement import Measurement
 from harness.pages import WRITTEN, page, table
 from harness.scripted import Cost
@@ -13,7 +14,7 @@ from harness.task import KINDS
 GOALS = {"broad": 0.1, "narrow": 1.0}
 
 
-def results(fleet: Measurement, demo: Measurement, models: Path) -> str:
+def results(fleet: Measurement, demo: Measurement, top: Headline, models: Path) -> str:
     runs = sorted(models.glob("*.jsonl"))
     return page(
         "# Results",
@@ -27,6 +28,7 @@ def results(fleet: Measurement, demo: Measurement, models: Path) -> str:
         "The o200k_base tokens that an agent which never errs needs in order to hold the evidence, summed over its\n"
         "turns, with tool definitions.",
         "![Tokens for each task and arm on the fleet](results.svg)",
+        *top.blocks(),
         "### The goals, on the fleet",
         "\n".join(verdict(fleet, kind, goal) for kind, goal in GOALS.items()),
         "Each arm is compared with cold on the tasks that it can answer. Below 100% it is cheaper.",

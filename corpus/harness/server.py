@@ -8,7 +8,7 @@ from typing import Self
 
 from harness.problem import Problem
 from harness.programs import plain_environment
-from harness.task import Call, Corpus, Json, Reply, compact
+from harness.task import Call, Corpus, Json, Reply
 
 # The longest call that the server allows is a `wait` and a `stable` of 300 seconds each.
 SECONDS = 660
@@ -64,7 +64,8 @@ class Server:
         try:
             for line in self.process.stdout:
                 message: Json = json.loads(line)
-                if message.get("id") == self.requests:
+                # A request that could not be parsed is refused under no id.
+                if message.get("id") == self.requests or "error" in message:
                     return message
         except json.JSONDecodeError as error:
             raise Problem(f"the server wrote something that is not MCP: {error.doc[:200]!r}") from error
@@ -75,6 +76,6 @@ class Server:
     def _send(self, message: Json) -> None:
         assert self.process.stdin
         try:
-            print(compact({"jsonrpc": "2.0", **message}), file=self.process.stdin, flush=True)
+            print(json.dumps({"jsonrpc": "2.0", **message}), file=self.process.stdin, flush=True)
         except BrokenPipeError as error:
             raise Problem(f"the server ended with status {self.process.wait()}") from error

@@ -21,6 +21,14 @@ class Cell:
     arm: Arm
     task: Task
 
+    def key(self) -> tuple[str, str, str]:
+        return self.corpus, self.arm.name, self.task.name
+
+    def fingerprint(self) -> str:
+        """Of what the model is asked. The digest is left out, since it has the time in it."""
+        asked = [self.arm.system.removesuffix(self.arm.digest), self.arm.tools, self.task.question]
+        return hashlib.sha256(compact(asked).encode()).hexdigest()[:8]
+
 
 @dataclass(frozen=True)
 class Run:
@@ -74,6 +82,7 @@ def trial(run: Run, cell: Cell, number: int) -> tuple[Json, list[Json]]:
         "task": cell.task.name,
         "arm": cell.arm.name,
         "trial": number,
+        "asked": cell.fingerprint(),
         "correct": scoring.correct(cell.task, answer),
         "end": end,
         "usage": usage,
@@ -88,10 +97,16 @@ def tokens(record: Json) -> int:
 
 
 def run_all(run: Run, cells: Sequence[Cell], trials: int, out: Path, transcripts: Path | None = None) -> None:
-    done = {(r["corpus"], r["arm"], r["task"], r["trial"]) for r in resume(out, run.header())}
+    asked = {cell.key(): cell.fingerprint() for cell in cells}
+    done = set()
+    for earlier in resume(out, run.header()):
+        key = (earlier["corpus"], earlier["arm"], earlier["task"])
+        if key in asked and earlier.get("asked") != asked[key]:
+            raise Problem(f"{out} has trials of {earlier['task']} that were asked in other words; choose another --out")
+        done.add((key, earlier["trial"]))
     # A cell's trials are together, and so are an arm's cells, since they share the prefix that a provider caches.
     wanted = [(cell, number) for cell in cells for number in range(1, trials + 1)]
-    left = [(c, number) for c, number in wanted if (c.corpus, c.arm.name, c.task.name, number) not in done]
+    left = [(c, number) for c, number in wanted if (c.key(), number) not in done]
     print(f"{len(left)} of {len(wanted)} trials to run", file=sys.stderr)
     started = time.monotonic()
     for count, (cell, number) in enumerate(left, 1):
@@ -128,7 +143,8 @@ def load(path: Path) -> tuple[Json, list[Json]]:
 
 
 def resume(path: Path, header: Json) -> list[Json]:
-    if not path.exists() or path.stat().st_size == 0:
+    if not path.exists() or path.stat().st_size == 0 or not load(path)[1]:
+        path.unlink(missing_ok=True)
         append(path, header)
     earlier, records = load(path)
     if changes := [f"{key} was {compact(earlier.get(key))}" for key in header if earlier.get(key) != header[key]]:

@@ -19,6 +19,7 @@ class Provider(HTTPServer):
     def __init__(self, answer: Callable[[Json], tuple[int, Json]]) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
         self.answer = answer
+        self.retry_after = "0"
         self.requests: list[tuple[str, Message, Json]] = []
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
 
@@ -31,6 +32,7 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests.append((self.path, self.headers, body))
         status, answer = self.server.answer(body)
         self.send_response(status)
+        self.send_header("Retry-After", self.server.retry_after)
         self.end_headers()
         self.wfile.write(json.dumps(answer).encode())
 

@@ -1,6 +1,7 @@
 """The expected shapes are those of the types in OpenAI's and Anthropic's own Python packages."""
 
 from pathlib import Path
+from unittest.mock import patch
 
 from harness import cold, corpora, trials
 from harness.arms import Arm
@@ -89,8 +90,26 @@ class Providers(Case):
     def test_a_busy_provider_is_asked_again(self) -> None:
         self.assertTrue(self.trial(self.replaying((429, {}), (503, {}), ANSWER))["correct"])
 
+    def test_it_waits_as_long_as_the_provider_asks(self) -> None:
+        provider = self.replaying((429, {}), ANSWER)
+        provider.retry_after = "60"
+        with patch("harness.providers.time") as clock:
+            self.trial(provider)
+        self.assertEqual([made.args for made in clock.sleep.call_args_list], [(0,), (60,)])
+
     def test_a_provider_s_failure_is_an_error_and_not_a_wrong_answer(self) -> None:
         with self.assertRaisesRegex(Problem, r"HTTP 401: .*bad key \*\*\*"):
             self.trial(self.replaying((401, {"error": "bad key sesame"})))
         with self.assertRaisesRegex(Problem, "not answer in the openai format.*usage"):
             self.trial(self.replaying((200, {"choices": ANSWER[1]["choices"]})))
+        for answer, cause in [
+            (openai({"content": "2.3.0"}, prompt=0), "counts no tokens"),
+            ((200, {**ANSWER[1], "usage": {"prompt_tokens": None, "completion_tokens": None}}), "counts no tokens"),
+            ((400, {"error": "Failed to parse the request body"}), "HTTP 400"),
+            ((200, {"error": "no credit for sesame"}), r"no credit for \*\*\*"),
+        ]:
+            with self.assertRaisesRegex(Problem, cause):
+                self.trial(self.replaying(*[answer] * 4))
+
+    def test_content_may_come_in_parts(self) -> None:
+        self.assertTrue(self.trial(self.replaying(openai({"content": [{"type": "text", "text": "2.3.0"}]})))["correct"])

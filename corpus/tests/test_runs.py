@@ -18,9 +18,9 @@ def competent(request: Json) -> tuple[int, Json]:
 
 
 class Runs(Case):
-    def model(self, provider: Provider, *more: str) -> tuple[int, str]:
+    def model(self, provider: Provider, *more: str, key: str = "") -> tuple[int, str]:
         cell = ["--tasks", "microstack/worker-version", "--arms", "tools"]
-        with patch.dict(os.environ, OPENAI_API_KEY=""):
+        with patch.dict(os.environ, OPENAI_API_KEY=key):
             return self.measure("model", "--url", provider.url, "--model", "m", "--out", self.out, *cell, *more)
 
     def setUp(self) -> None:
@@ -51,11 +51,25 @@ class Runs(Case):
         status, output = self.model(provider, "--temperature", "1")
         self.assertEqual((status, len(provider.requests)), (2, 2))
         self.assertIn("is of another run (temperature was null)", output)
+        with patch("harness.arms.PROMPT", "Guess."):
+            self.assertIn("asked in other words", self.model(provider)[1])
+
+    def test_a_run_that_never_began_may_be_corrected(self) -> None:
+        self.assertEqual(self.model(self.provider(lambda _: (404, {})), "--model", "misspelt")[0], 2)
+        self.assertEqual(self.model(self.provider(competent), "--trials", "1")[0], 0)
+
+    def test_a_key_is_trimmed_and_never_printed(self) -> None:
+        provider = self.provider(competent)
+        self.assertEqual(self.model(provider, "--trials", "1", key="sesame\r")[0], 0)
+        self.assertEqual(provider.requests[0][1]["Authorization"], "Bearer sesame")
+        refusal = "error: OPENAI_API_KEY has a character that cannot be in an HTTP header\n"
+        self.assertEqual(self.model(provider, key="ses\name"), (2, refusal))
 
     def test_bad_input_is_named(self) -> None:
         provider = self.provider(competent)
         self.assertIn("no task matches `fleet/nope`", self.model(provider, "--tasks", "fleet/nope")[1])
         self.assertIn("--url must start with", self.model(provider, "--url", "nonsense")[1])
+        self.assertIn("the same file", self.model(provider, "--transcripts", str(self.out))[1])
         self.assertIn("not an executable file", self.measure("--binary", self.scratch / "absent")[1])
         self.out.write_text("my notes\n")
         self.assertIn("run.jsonl, line 1: not JSON", self.model(provider)[1])

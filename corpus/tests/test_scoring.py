@@ -30,6 +30,20 @@ class Scoring(unittest.TestCase):
         self.assertFalse(right("2.3.0 or 2.4.0", "2.3.0", VERSION))
         self.assertTrue(right("2, on node-03, at 1.4.0", "2", NUMBER))
 
+    def test_a_listed_name_counts_even_if_it_is_made_up_or_from_the_question(self) -> None:
+        self.assertFalse(right("ANSWER: cart-api, foo-db", "cart-api"))
+        self.assertFalse(right("ANSWER: cart-api and tax-db", "cart-api", question="Leave out tax-db."))
+        self.assertTrue(right("ANSWER: cart-api (on node-03)", "cart-api"))
+
+    def test_a_name_that_is_denied_is_not_given(self) -> None:
+        self.assertFalse(right("ANSWER: not tax-db", "tax-db"))
+        self.assertTrue(right("ANSWER: tax-db, not `geo-db`", "tax-db"))
+
+    def test_typography_does_not_matter(self) -> None:
+        for reply in ("ANSWER: 4096MB", "ANSWER: 4,096 MB", "ANSWER: _4096_"):
+            self.assertTrue(right(reply, "4096", NUMBER), reply)
+        self.assertTrue(right("ANSWER: tax\u2011db", "tax-db"))
+
     def test_repeating_the_question_is_harmless_except_in_a_review(self) -> None:
         self.assertTrue(right("cart-api uses tax-db", "cart-api", question="Who uses tax-db?"))
         report = "cart-api is up. tax-db is up."

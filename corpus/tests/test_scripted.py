@@ -1,4 +1,5 @@
 from dataclasses import replace
+from unittest.mock import patch
 
 from harness import cold, corpora, publish
 from harness.arms import Arm, arms
@@ -60,6 +61,8 @@ class Scripted(Case):
             (call("read", path="../raw/rules.toml"), "no such path", True),
             (call("read", path="services"), "is a folder", True),
             (call("grep", pattern="("), "bad regex", True),
+            (call("grep", pattern="a{99999999999}"), "bad regex", True),
+            (call("grep", pattern="worker 2.3.0", path="processes.txt"), "worker 2.3.0", False),
             (call("grep", pattern=1), "must be of type string", True),
             (call("grep"), "`pattern` is required", True),
             (call("cat"), "unknown tool", True),
@@ -67,6 +70,15 @@ class Scripted(Case):
             reply = self.arms["cold"].call(made)
             self.assertIn(text, reply.text)
             self.assertEqual(reply.failed, failed, text)
+
+    def test_a_regex_that_never_ends_is_a_mistake(self) -> None:
+        with patch.object(cold, "GREP_SECONDS", 0.1):
+            self.assertIn("takes too long", self.arms["cold"].call(call("grep", pattern=r"(.+)+\x00")).text)
+
+    def test_a_call_that_the_server_cannot_read_is_a_failed_call(self) -> None:
+        for value in (float("nan"), "\ud83d"):
+            self.assertTrue(self.arms["tools"].call(call("state_query", domain="services", limit=value)).failed)
+        self.assertFalse(self.arms["tools"].call(call("state_onboard")).failed)
 
     def test_a_changed_or_absent_page_is_a_difference(self) -> None:
         publish.write({"RESULTS.md": "cold 10\n"}, self.scratch)

@@ -9,6 +9,7 @@ MANIFESTS = "deploy/services"
 # These give only the columns that a question needs, of the live processes that are not root's.
 SERVICE = r"(?<= [RS].{4})(?<!root.{9})[a-z-]+"
 SERVICE_VERSION = SERVICE + r" +\S+"
+SETTINGS = "(?<=^version: ).*|(?<=^replicas: ).*|^enabled: f.*|^tier: 1|^public: t.*"
 
 
 def columns(pattern: str) -> Call:
@@ -45,7 +46,7 @@ def about_drift(planted: Planted) -> list[Task]:
         [
             [
                 call("read", path="POLICY.md"),
-                grep("^(version|replicas|enabled: f|tier: 1|public: t)", MANIFESTS),
+                grep(SETTINGS, MANIFESTS, only_matching=True),
                 columns(SERVICE_VERSION),
                 grep("^[^,]+", "ops.db/certificates.csv", only_matching=True),
                 grep(f"{world.day(0)}.*failed", "ops.db/backups.csv"),
