@@ -50,6 +50,11 @@ impl Lookup {
         }
     }
 
+    pub fn join(&mut self, other: Self) {
+        self.by_value.extend(other.by_value);
+        self.others.extend(other.others);
+    }
+
     pub fn sorted(mut self) -> Self {
         self.by_value.sort_unstable_by_key(|(bucket, _)| *bucket);
         self

@@ -5,11 +5,13 @@
 use std::sync::Mutex;
 
 use crate::format::json::{Document, Span};
-use crate::provider::{Hints, Query, lock};
+use crate::provider::{Hints, Query, lock, side_by_side};
 use crate::state::lookup::{self, Lookup};
 use crate::state::{Deadline, Domain, Error, Filter, Path, Record, Text, Truth, secret};
 
 const MOST_INDEXES: usize = 4;
+/// Objects that one thread sifts at a time.
+const BATCH: usize = if cfg!(test) { 7 } else { 1 << 16 };
 
 pub(super) struct Objects {
     /// Empty for a list.
@@ -61,16 +63,25 @@ impl Objects {
         paths.retain(|path| lock(&self.indexes).iter().all(|(known, _)| known != path));
         let named: Vec<Path> = filter.paths().chain(&paths).cloned().collect();
         let hints = Hints { named: &named, only_named: true, ..Hints::default() };
-        let mut new: Vec<(Path, Lookup)> = paths.into_iter().map(|path| (path, Lookup::default())).collect();
-        let mut places = Vec::new();
-        for at in 0..self.spans.len() {
-            deadline.check()?;
-            let mut record = self.record(document, at, hints)?;
-            secret::mark(&mut record);
-            new.iter_mut().for_each(|(path, lookup)| lookup.add(at, path.pick(&record)));
-            places.extend((filter.matches(&record) != Truth::No).then_some(at));
+        let blank = || Vec::from_iter(paths.iter().map(|_| Lookup::default()));
+        let batch = |&start: &usize| -> Result<_, Error> {
+            let (mut places, mut lookups) = (Vec::new(), blank());
+            for at in start..self.spans.len().min(start + BATCH) {
+                deadline.check()?;
+                let mut record = self.record(document, at, hints)?;
+                secret::mark(&mut record);
+                paths.iter().zip(&mut lookups).for_each(|(path, lookup)| lookup.add(at, path.pick(&record)));
+                places.extend((filter.matches(&record) != Truth::No).then_some(at));
+            }
+            Ok((places, lookups))
+        };
+        let (mut places, mut lookups) = (Vec::new(), blank());
+        for done in side_by_side(&Vec::from_iter((0..self.spans.len()).step_by(BATCH)), batch) {
+            let (found, parts) = done?;
+            places.extend(found);
+            lookups.iter_mut().zip(parts).for_each(|(lookup, part)| lookup.join(part));
         }
-        let new: Vec<_> = new.into_iter().map(|(path, lookup)| (path, lookup.sorted())).collect();
+        let new = Vec::from_iter(paths.into_iter().zip(lookups.into_iter().map(Lookup::sorted)));
         let mut indexes = lock(&self.indexes);
         indexes.extend(new);
         while indexes.len() > MOST_INDEXES {
