@@ -22,7 +22,7 @@ pub(crate) struct Action {
     /// The arguments of `state_verify`.
     pub check: Option<Json>,
     pub gate: Gate,
-    /// The APIs' headers and the mounted servers' `env`, whose variables it inherits.
+    /// The instance file's credentials, whose variables it inherits.
     pub withheld: Vec<String>,
 }
 
@@ -76,7 +76,7 @@ impl Callable for Arc<Action> {
         Ok(self.own_schema())
     }
 
-    fn prepare(&self, args: &JsonMap) -> Result<Prepared<'_>, Error> {
+    fn prepare(&self, args: &JsonMap, _: bool) -> Result<Prepared<'_>, Error> {
         args.iter().try_for_each(|(name, value)| check_placeable(name, value))?;
         let filled = |args: &Json| -> Vec<String> {
             self.command.iter().map(|word| fill(word, |name| args.get(name).map(spelt))).collect()

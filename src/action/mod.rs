@@ -44,6 +44,8 @@ pub(crate) struct Gate {
     pub reads: GlobSet,
     /// `only`, as text. An index made under another is out of date.
     pub written: String,
+    /// Of the system that it reaches.
+    pub fingerprint: String,
 }
 
 /// An `[api.NAME]`, an `[mcp.NAME]` or an `[action.NAME]`.
@@ -71,7 +73,7 @@ trait Callable: Send + Sync {
     fn schema(&self) -> Result<Json, Error>;
 
     /// `args` fit the schema. Nothing is sent yet.
-    fn prepare(&self, args: &JsonMap) -> Result<Prepared<'_>, Error>;
+    fn prepare(&self, args: &JsonMap, is_read: bool) -> Result<Prepared<'_>, Error>;
 }
 
 type Run<'a> = Box<dyn FnOnce(&Deadline) -> Result<Reading, Failure> + 'a>;
@@ -120,7 +122,11 @@ impl Gate {
         let first =
             if summary.is_empty() { description.lines().next().unwrap_or_default() } else { &summary };
         Some(Operation {
-            domain: Domain { timeout: self.timeout, ..Domain::new(id).on_demand() },
+            domain: Domain {
+                timeout: self.timeout,
+                fingerprint: self.fingerprint.clone(),
+                ..Domain::new(id).on_demand()
+            },
             names,
             summary: crate::state::text::clip(first, 160).into_owned(),
             description,
@@ -146,7 +152,7 @@ impl Operation {
         let given = args.and_then(Json::as_object).cloned().unwrap_or_default();
         let checked = self.callable.schema().and_then(|schema| schema::check(&schema, given));
         let prepare = |args: JsonMap| {
-            let mut prepared = self.callable.prepare(&args)?;
+            let mut prepared = self.callable.prepare(&args, !self.writes)?;
             // Or `password=` before a statement would keep it from the person who approves.
             if let hidden @ 1.. = prepared.hidden + masked_within_texts(&secret::marked(&Json::from(args))) {
                 prepared.preview +=

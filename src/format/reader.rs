@@ -63,6 +63,13 @@ pub(crate) struct Documents {
     gap: Option<String>,
 }
 
+impl Documents {
+    /// The one document, if there is just one.
+    pub fn only(&self) -> Option<&Value> {
+        self.inputs.first().filter(|input| self.inputs.len() == 1 && input.len() == 1).map(|input| &input[0])
+    }
+}
+
 const SILENCE: &str = "if that is a real answer, set `allow_empty = true`";
 
 impl Reader {
@@ -135,6 +142,13 @@ impl Reader {
         text.lines().map(str::trim_end).filter(|line| !line.is_empty()).filter_map(record).collect()
     }
 
+    /// Whether the reading will be one record, which is the one document as it stands.
+    pub fn keeps_whole(&self, documents: &Documents) -> bool {
+        let is_record =
+            |document: &Value| matches!(document, Value::Map(record) if listed_kind(record).is_none());
+        self.select.is_none() && documents.only().is_some_and(is_record)
+    }
+
     /// Adds to `evidence` what the format knows of the records.
     pub fn reading(&self, documents: Documents, evidence: Evidence) -> Result<Reading, Error> {
         if !documents.spoke && !self.allow_empty {
@@ -168,11 +182,17 @@ fn part_of(line: &str, part: &str) -> Value {
     secret::part_of(&secret::marked(line), part)
 }
 
+/// The kind of a Kubernetes `List`'s items. It is empty where each says its own.
+fn listed_kind(record: &Record) -> Option<&str> {
+    let has_items = matches!(record.get("items"), Some(Value::List(_) | Value::Null));
+    record.text("kind")?.strip_suffix("List").filter(|_| has_items)
+}
+
 /// A list's items, those of a Kubernetes `List`, or else the document itself.
 fn items(mut document: Value) -> Vec<Record> {
     if let Value::Map(record) = &mut document
-        && let Some(kind) = record.text("kind").and_then(|kind| kind.strip_suffix("List")).map(str::to_owned)
-        && let Some(list @ (Value::List(_) | Value::Null)) = record.get_mut("items")
+        && let Some(kind) = listed_kind(record).map(str::to_owned)
+        && let Some(list) = record.get_mut("items")
     {
         // The API leaves `kind` out of the items of a `SecretList`, and masking needs it.
         let with_kind = |mut item: Record| {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::file::{File, duration, filter};
+use super::fingerprint;
 use super::spec::{DomainSpec, FieldSpec, Name, Probe, Several, Spanned, Spec, Types};
 use crate::format::select::{Select, json_path};
 use crate::format::{Format, Reader, toml::convert};
@@ -30,6 +31,7 @@ pub(super) fn mount(spec: &Spec, file: &File, builder: &mut SystemBuilder) -> Re
     for (name, spec) in &spec.domain {
         super::keys::check(name, spec, file)?;
         let mut member = member(name, spec, file)?;
+        member.domain.fingerprint = reach(spec);
         let database =
             text(&spec.sqlite).map(Database::Sqlite).or(text(&spec.postgres).map(Database::Postgres));
         let Some(database) = database else {
@@ -97,6 +99,13 @@ fn has_postgres() -> Result<(), Error> {
     } else {
         Err(Error::bad_input("this build lacks the `postgres` feature"))
     }
+}
+
+fn reach(spec: &DomainSpec) -> String {
+    let single = [&spec.http, &spec.postgres, &spec.ssh, &spec.table, &spec.sql].into_iter().filter_map(text);
+    let lists = spec.command.iter().chain(&spec.paths).flat_map(fingerprint::words);
+    let maps = [&spec.headers, &spec.urls].into_iter().flat_map(fingerprint::pairs);
+    fingerprint::of(single.map(|value| ("", value)).chain(lists).chain(maps))
 }
 
 fn text(setting: &Option<Name>) -> Option<&str> {

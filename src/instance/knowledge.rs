@@ -10,6 +10,7 @@ use serde_json::json;
 
 use super::domains::{arguments, globs, headers, url};
 use super::file::{File, conditions, duration};
+use super::fingerprint::{self, pairs, words};
 use super::spec::{Any, Name, Several, Spanned, Spec, Table, Time};
 use crate::action::command::{Action, filled_check};
 use crate::action::mounted::{Launch, Server};
@@ -146,7 +147,7 @@ pub(super) fn add(spec: &Spec, file: &File, builder: &mut SystemBuilder) -> Resu
 }
 
 fn catalogue(spec: &Spec, file: &File) -> Result<Catalogue, Error> {
-    let (mut catalogue, mut withheld) = (Catalogue::default(), Vec::new());
+    let (mut catalogue, withheld) = (Catalogue::default(), credentials(spec));
     let mut offer = |kind, name: &Name, gate: &Gate, service: Box<dyn Service>| {
         let own = name.get_ref().clone();
         let is_taken = catalogue.services.iter().any(|other| other.name == own);
@@ -159,10 +160,11 @@ fn catalogue(spec: &Spec, file: &File) -> Result<Catalogue, Error> {
         Ok(())
     };
     for (name, api) in &spec.api {
-        let gate = gate(file, [&api.only, &api.reads], &api.timeout, api.writes, api.approval)?;
+        let mut gate = gate(file, [&api.only, &api.reads], &api.timeout, api.writes, api.approval)?;
+        gate.fingerprint =
+            fingerprint::of(pairs(&api.headers).chain([("", api.base_url.get_ref().as_str())]));
         let base_url = url(api.base_url.get_ref()).map_err(|error| file.wrong(api.base_url.span(), error))?;
         let remote = Remote { base_url, headers: file.parse(&api.headers, headers)?.unwrap_or_default() };
-        withheld.extend(remote.headers.iter().map(|(_, value)| value.clone()));
         offer(
             "api",
             name,
@@ -171,13 +173,14 @@ fn catalogue(spec: &Spec, file: &File) -> Result<Catalogue, Error> {
         )?;
     }
     for (name, mcp) in &spec.mcp {
-        let gate = gate(file, [&mcp.only, &mcp.reads], &mcp.timeout, mcp.writes, mcp.approval)?;
+        let mut gate = gate(file, [&mcp.only, &mcp.reads], &mcp.timeout, mcp.writes, mcp.approval)?;
+        gate.fingerprint = fingerprint::of(words(&mcp.command).chain(pairs(&mcp.env)));
         let launch = Launch {
             base: file.base.clone(),
             command: command(&mcp.command, file)?,
             env: file.parse(&mcp.env, headers)?.unwrap_or_default(),
+            withheld: withheld.clone(),
         };
-        withheld.extend(launch.env.iter().map(|(_, value)| value.clone()));
         offer("mcp", name, &gate, Box::new(Server::new(name.get_ref(), launch, gate.clone())))?;
     }
     let actions = spec
@@ -189,6 +192,15 @@ fn catalogue(spec: &Spec, file: &File) -> Result<Catalogue, Error> {
         offer("action", name, &action.gate, Box::new(action.clone()))?;
     }
     Ok(Catalogue { actions, ..catalogue })
+}
+
+/// The settings whose variables no child's output may show. With the admin token, an agent could approve its own plan.
+fn credentials(spec: &Spec) -> Vec<String> {
+    let headers =
+        spec.api.values().map(|api| &api.headers).chain(spec.domain.values().map(|one| &one.headers));
+    let sent = headers.chain(spec.mcp.values().map(|mcp| &mcp.env)).flat_map(pairs);
+    let tokens = spec.http.tokens.values().chain(&spec.http.admin_token).cloned();
+    sent.map(|(_, value)| value.to_owned()).chain(tokens).collect()
 }
 
 fn command(written: &Spanned<Several>, file: &File) -> Result<Vec<String>, Error> {
@@ -220,6 +232,7 @@ fn gate(
         only: file.parse(only, set)?,
         reads: file.parse(reads, set)?.unwrap_or_default(),
         written: json!(only.as_ref().map(|only| only.get_ref().all())).to_string(),
+        fingerprint: String::new(),
     })
 }
 

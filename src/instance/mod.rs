@@ -3,6 +3,7 @@
 mod checks;
 mod domains;
 mod file;
+mod fingerprint;
 #[cfg(feature = "http")]
 pub(crate) mod http;
 mod journal;

@@ -4,6 +4,7 @@ use std::io::BufRead;
 
 use serde_json::json;
 
+use super::plan::{Standing, Step};
 use super::{Access, Event, EventType, Events, Store, Verb};
 use crate::state::{Class, Error, Json, text};
 
@@ -56,6 +57,12 @@ pub(crate) fn import(store: &dyn Store, input: impl BufRead) -> Result<u64, Erro
             "it has {count} of its {} events; was it cut short?",
             head["events"]
         )));
+    }
+    // The journal that it came from could run such a plan too.
+    for plan in journal.plans(usize::MAX)? {
+        if matches!(plan.state(), Standing::Waiting | Standing::Ready) {
+            journal.add_step(&plan.id, Step::Refused, "journal import", json!({}))?;
+        }
     }
     journal.commit().map(|()| count)
 }

@@ -11,6 +11,7 @@ use url::Url;
 
 use super::described::Fetch;
 use super::file::{SIZE_LIMIT, read_all, too_large};
+use super::paging::Paging;
 use super::template::Expander;
 use super::tls;
 use crate::format::{Documents, Format, Reader};
@@ -143,9 +144,9 @@ impl Target {
     }
 }
 
-/// 206 is only a part.
+/// 206 is only a part, and 202 has no answer yet.
 pub(crate) fn is_whole(response: &Response<ureq::Body>) -> bool {
-    (200..=205).contains(&response.status().as_u16())
+    matches!(response.status().as_u16(), 200 | 201 | 203..=205)
 }
 
 /// Whether the request is sure not to have reached the server.
@@ -206,7 +207,7 @@ impl Http {
     fn pages(&self, evidence: Evidence, deadline: &Deadline) -> Result<Reading, Error> {
         let target = Target::new(&self.url, &self.headers)?;
         let (mut documents, mut visited, mut size) = (Documents::default(), HashSet::new(), 0);
-        let mut next = Some(target.url.clone());
+        let (mut next, mut paging) = (Some(target.url.clone()), Paging::default());
         while let Some(url) = next {
             if !visited.insert(url.clone()) {
                 return Err(Error::new(format_args!("page {} links back to an earlier one", visited.len())));
@@ -214,12 +215,15 @@ impl Http {
             let in_page = |error: Error| {
                 if visited.len() > 1 { error.at(format_args!("page {}", visited.len())) } else { error }
             };
-            next = self.page(&target, url, deadline, &mut documents, &mut size).map_err(in_page)?;
+            (next, paging) = self.page(&target, url, deadline, &mut documents, &mut size).map_err(in_page)?;
         }
-        self.reader.reading(documents, evidence)
+        let is_wrapper = self.reader.keeps_whole(&documents);
+        let mut reading = self.reader.reading(documents, evidence)?;
+        if visited.len() > 1 { paging.after_others() } else { paging }.mark(&mut reading, is_wrapper);
+        Ok(reading)
     }
 
-    /// Adds one page's documents, and gives the next page.
+    /// Adds one page's documents, and gives the next page and what this one says of others.
     fn page(
         &self,
         target: &Target,
@@ -227,9 +231,9 @@ impl Http {
         deadline: &Deadline,
         documents: &mut Documents,
         size: &mut u64,
-    ) -> Result<Option<Url>, Error> {
+    ) -> Result<(Option<Url>, Paging), Error> {
         let (url, response) = target.page(url, deadline)?;
-        let mut link = next_link(&response);
+        let (mut link, mut paging) = (next_link(&response), Paging::of(&response));
         let body =
             read_all(response.into_body().into_reader(), 0).map_err(|error| target.variables.error(error))?;
         *size += body.len() as u64;
@@ -238,9 +242,9 @@ impl Http {
         }
         let earlier = documents.inputs.len();
         self.reader.add(self.reader.format.unwrap_or(Format::Json), body, documents)?;
-        if let (Some(path), Some(document)) =
-            (&self.next, documents.inputs.get(earlier).and_then(|page| page.last()))
-        {
+        let document = documents.inputs.get(earlier).and_then(|page| page.last());
+        document.into_iter().for_each(|document| paging.learn(document));
+        if let (Some(path), Some(document)) = (&self.next, document) {
             match path.query(&document.to_json()).first() {
                 None | Some(Json::Null | Json::Bool(false)) => {}
                 Some(Json::String(text)) => {
@@ -249,6 +253,6 @@ impl Http {
                 Some(_) => return Err(Error::new("`next` leads to something that is not a URL")),
             }
         }
-        link.map(|link| follow(&url, &link)).transpose()
+        Ok((link.map(|link| follow(&url, &link)).transpose()?, paging))
     }
 }

@@ -8,6 +8,7 @@ pub(crate) mod file;
 pub(crate) mod git;
 pub(crate) mod http;
 pub(crate) mod microstack;
+pub(crate) mod paging;
 #[cfg(feature = "postgres")]
 pub(crate) mod postgres;
 pub(crate) mod probe;

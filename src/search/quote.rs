@@ -19,20 +19,37 @@ pub(super) fn stands_in(quote: &str, lines: &[String], form: Form) -> bool {
     !quote.is_empty() && readings.iter().any(has_unwrapped)
 }
 
+/// Each has the marks that it begins with, its pattern, and what takes its place.
+type Void = (&'static [&'static str], &'static str, &'static str);
+
+const VOID_IN_MARKDOWN: [Void; 4] = [
+    (&["<!--"], r"(?sm)^ {0,3}<!--.*?(?:-->|\z)|<!--.*?-->", "\0"),
+    (&["~~"], r"(^|[^~])~~[^~\s](?:[^~\n]|\n[^~\n])*~~", "${1}\0"),
+    (&["<del", "<s>", "<strike>"], r"(?s)<(?:del\b[^>]*|s|strike)>.*?</(?:del|s|strike)>", "\0"),
+    (&["]: #", "]: <>"], r"(?m)^\[[^\]]*\]: (?:#|<>) .*$", "\0"),
+];
+
+const VOID_IN_TEX: [Void; 4] = [
+    (&["%"], r"(?m)((?:^|[^\\])(?:\\\\)*)%.*$", "$1"),
+    (&["\\iffalse"], r"(?s)\\iffalse\b.*?\\(?:fi|else)\b", "\0"),
+    (&["\\begin{comment}"], r"(?s)\\begin\{comment\}.*?\\end\{comment\}", "\0"),
+    (&["out{", "\\st{"], r"\\(?:sout|xout|st)\{(?:[^{}]|\{[^{}]*\})*\}", "\0"),
+];
+
 /// Without what a document has commented out or struck through, unless the quote is of such a mark.
 fn in_force(text: String, form: Form, quote: &str) -> String {
-    let (marks, pattern, instead): (&[&str], _, _) = match form {
-        Form::Markdown => {
-            (&["<!--", "~~"], r"(?s)<!--.*?-->|(^|[^~])~~[^~\s](?:[^~\n]|\n[^~\n])*~~", "${1}\0")
-        }
-        Form::Tex => (&["%"], r"(?m)(^|[^\\])%.*$", "$1"),
-        _ => return text,
+    let voids: &[Void] = match form {
+        Form::Markdown => &VOID_IN_MARKDOWN,
+        Form::Tex => &VOID_IN_TEX,
+        _ => &[],
     };
-    let has_mark = |text: &str| marks.iter().any(|mark| text.contains(mark));
-    if has_mark(&quote.replace("\\%", "")) || !has_mark(&text) {
-        return text;
-    }
-    Regex::new(pattern).expect("the patterns are valid").replace_all(&text, instead).into_owned()
+    voids.iter().fold(text, |text, (marks, pattern, instead)| {
+        let has_mark = |text: &str| marks.iter().any(|mark| text.contains(mark));
+        if has_mark(&quote.replace("\\%", "")) || !has_mark(&text) {
+            return text;
+        }
+        Regex::new(pattern).expect("the patterns are valid").replace_all(&text, *instead).into_owned()
+    })
 }
 
 /// A mark counts as a lead only before a space: `!ready` and `>= 3` keep theirs.

@@ -97,6 +97,10 @@ fn a_quote_may_be_wrapped_in_any_way_but_not_changed() {
         ("two lines", "//! two\n//! lines", true),
         ("drain first", "<!-- old:\ndrain first -->", false),
         ("drain first", "~~drain first~~ pause", false),
+        ("drain first", "<!-- never closed\n\ndrain first", false),
+        ("drain first", "`<!--` opens one; drain first", true),
+        ("drain first", "<del>drain first</del> pause", false),
+        ("drain first", "[//]: # (drain first)", false),
         ("do drain", "do ~~not~~ drain", false),
         ("do ~~not~~ drain", "do ~~not~~ drain", true),
         ("drain first", "~~~\ndrain first\n~~~", true),
@@ -106,6 +110,11 @@ fn a_quote_may_be_wrapped_in_any_way_but_not_changed() {
     }
     let in_tex = |quote| stands_in(quote, &content("5\\% are slow % drain first").lines(), Form::Tex);
     assert_eq!(["5\\% are slow", "drain first"].map(in_tex), [true, false]);
+    for text in
+        [r"a\\% drain", r"\iffalse drain \fi", r"\begin{comment} drain \end{comment}", r"\sout{\em{a} drain}"]
+    {
+        assert!(!stands_in("drain", &content(text).lines(), Form::Tex), "{text}");
+    }
 }
 
 #[test]

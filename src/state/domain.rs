@@ -29,6 +29,8 @@ pub struct Domain {
     /// Its part of the digest, when the user has set no policy.
     pub(crate) shown: Shown,
     pub(crate) location: Option<Location>,
+    /// Tells apart two systems whose `location` reads the same. It may be empty.
+    pub(crate) fingerprint: String,
     /// The fields that the instance file means it to have.
     pub(crate) mapped: Vec<String>,
     /// The path patterns that the instance file masks. A join masks them on its other side too.

@@ -243,3 +243,13 @@ fn a_preview_says_how_much_of_an_argument_it_masks() {
     assert_has(&server.call("act", start("password=x ; DROP TABLE t"))["preview"], &["hides 16 of the"]);
     assert!(!server.text("act", start("api")).contains("hides"));
 }
+
+#[test]
+fn a_plan_does_not_move_with_its_journal() {
+    let scratch = Scratch::new();
+    let config = format!("{CONFIG}approval = 'plan'");
+    let call = planned(&mut serve(&scratch, &config), start("api"));
+    scratch.shell(&format!("{BINARY} journal export | {BINARY} --journal moved.db journal import"));
+    let mut moved = serve(&scratch, &config.replace("${JOURNAL}", "moved.db"));
+    assert_has(moved.error("act", call), &["refused by journal import"]);
+}

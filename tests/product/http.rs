@@ -95,3 +95,24 @@ fn https_checks_the_certificate() {
     scratch.env.push(("SSL_CERT_FILE", format!("{folder}/ca.pem")));
     assert_eq!([verdict(&scratch, "named"), verdict(&scratch, "bare")], ["holds", "unknown"]);
 }
+
+#[test]
+fn a_page_that_was_not_followed_proves_no_absence() {
+    let web = Web::start(&[
+        ("/token", "200 OK", r#"{"items": [1], "nextPageToken": "a"}"#),
+        ("/total", "200 OK", r#"{"items": [1], "total": 2}"#),
+        ("/first", "200 OK\r\nLink: </total>; rel=next", r#"{"items": [0], "total": 2}"#),
+        ("/stats", "200 OK", r#"{"total_count": 99}"#),
+    ]);
+    let scratch = Scratch::new();
+    let domain = |path: &str, more: &str| {
+        scratch.instance(&format!("[domain.d]\nhttp = '{}/{path}'\n{more}", web.url))
+    };
+    for (path, verdict) in [("token", "unknown"), ("total", "unknown"), ("first", "holds")] {
+        assert_eq!(domain(path, "select = '$.items'").absent("d", json!({"value": 2})), verdict, "{path}");
+        assert_eq!(domain(path, "").absent("d", json!({"items": {"$contains": 2}})), verdict, "{path}");
+    }
+    for more in ["", "select = '$.total_count'"] {
+        assert_eq!(domain("stats", more).verdict_on(json!({"domain": "d", "count": 1})), "holds");
+    }
+}

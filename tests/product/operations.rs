@@ -85,6 +85,7 @@ fn a_read_is_a_domain_whose_failures_are_unknown_and_whose_credentials_stay_hidd
         ("/v1/invoices/2", JSON, r#"{"paid": false}"#),
         ("/v1/invoices/busy", "429 Too Many\r\nRetry-After: 7", ""),
         ("/v1/invoices/gone", "401 No", "bad token s3cr3t-t0ken"),
+        ("/v1/invoices/later", "202 Accepted", "[]"),
         ("/v1/invoices/login", "200 OK", "<html>"),
         ("/v1/invoices", JSON, r#"[{"id": 1}]"#),
     ]);
@@ -105,6 +106,7 @@ fn a_read_is_a_domain_whose_failures_are_unknown_and_whose_credentials_stay_hidd
     );
     assert_has(server.error("query", invoice("busy")), &["rate_limited", "retry after 7"]);
     assert_has(server.error("query", invoice("gone")), &["HTTP 401", "bad token ***"]);
+    assert_has(server.error("query", invoice("later")), &["HTTP 202"]);
     assert_has(server.error("query", invoice("hangs")), &["timed out"]);
     assert_eq!(
         server.absent("billing.listInvoices", json!({"id": 2})),
@@ -206,6 +208,7 @@ fn the_real_git_server_works_mounted() {
 fn one_page_proves_nothing_of_the_others_however_it_is_wrapped() {
     let paid = r#"[{"status": "paid"}]"#;
     let wrapped = |more: &str| format!(r#"{{"data": {{"items": {paid}}}, {more}}}"#);
+    let listed = |more: &str| format!(r#"{{"kind": "BillList", "items": {paid}, {more}}}"#);
     for (parameter, headers, body, verdict) in [
         ("q", "", paid.to_owned(), "holds"),
         ("maxResults", "", paid.to_owned(), "unknown"),
@@ -215,7 +218,22 @@ fn one_page_proves_nothing_of_the_others_however_it_is_wrapped() {
         ("page", "\r\nX-Total-Count: 1", paid.to_owned(), "holds"),
         ("page", "", wrapped(r#""total": 50"#), "unknown"),
         ("page", "", wrapped(r#""total": 1"#), "holds"),
-        ("q", "", wrapped(r#""total": 50, "next_run": 1"#), "holds"),
+        ("q", "", wrapped(r#""id": 7, "total": 50, "next_run": 1"#), "holds"),
+        ("q", "", wrapped(r#""total": 50"#), "unknown"),
+        ("q", "", wrapped(r#""total_count": "50""#), "unknown"),
+        ("q", "", wrapped(r#""total_pages": 1, "next": null, "isLast": true, "count": 1"#), "holds"),
+        ("page", "", wrapped(r#""count": 1"#), "unknown"),
+        ("q", "", wrapped(r#""total_pages": 9"#), "unknown"),
+        ("q", "", wrapped(r#""isLast": false"#), "unknown"),
+        ("q", "", wrapped(r#""totalSize": 50"#), "unknown"),
+        ("q", "", wrapped(r#""continuationToken": "a""#), "unknown"),
+        ("q", "", wrapped(r#""links": [{"rel": "next"}]"#), "unknown"),
+        ("q", "", wrapped(r#""meta": {"pagination": {"next_page": 2}}"#), "unknown"),
+        ("q", "\r\nContent-Range: 0-0/50", paid.to_owned(), "unknown"),
+        ("q", "", listed(r#""nextPageToken": "a""#), "unknown"),
+        ("pageToken", "", listed(r#""id": "a""#), "unknown"),
+        ("limit", "", listed(r#""apiVersion": "v1", "metadata": {}"#), "holds"),
+        ("limit", "", listed(r#""apiVersion": "v1", "metadata": {"continue": "a"}"#), "unknown"),
         ("q", "", wrapped(r#""meta": {"has_more": true}"#), "unknown"),
         ("q", "", wrapped(r#""nextPageToken": "a""#), "unknown"),
         ("q", "", "status\nopen".to_owned(), "unknown"),
@@ -225,7 +243,7 @@ fn one_page_proves_nothing_of_the_others_however_it_is_wrapped() {
         let (scratch, config) = billing(&web, "");
         scratch.write("api.json", document().to_string().replace("page", parameter));
         let mut server = scratch.instance(&config);
-        let field = if body.starts_with('{') { "data.items.status" } else { "status" };
+        let field = if body.contains(r#""data""#) { "data.items.status" } else { "status" };
         let all_paid = json!({"domain": "billing.listInvoices", "expect": {field: "paid"}});
         let verdicts =
             (server.absent("billing.listInvoices", json!({field: "open"})), server.verdict_on(all_paid));
@@ -246,11 +264,12 @@ done"#;
 #[test]
 fn a_mounted_tool_s_reply_is_read_as_an_api_s_is() {
     let mut scratch = Scratch::new();
-    scratch.env.push(("PLAIN", "plain-value-77".into()));
+    scratch.env.push(("PLAIN", "plain-value 777777".into()));
+    scratch.env.push(("BOSS", "admin-7777-admin".into()));
     scratch.write("canned", CANNED);
     scratch.write(
         "state-rag.toml",
-        "journal = '${JOURNAL}'\n[mcp.m]\ncommand = ['sh', 'canned']\nenv.CONN = '${PLAIN}'\nreads = ['t', 'paged']\nwrites = true\napproval = 'plan'
+        "journal = '${JOURNAL}'\nhttp.admin_token = '${BOSS}'\n[mcp.m]\ncommand = ['sh', 'canned']\nenv.CONN = '${PLAIN}'\nreads = ['t', 'paged']\nwrites = true\napproval = 'plan'
         [action.show]\ncommand = ['printenv', 'PLAIN']\napproval = 'plan'",
     );
     let mut server = scratch.serve(&["--config", "state-rag.toml", "--allow-actions"]);
@@ -260,6 +279,10 @@ fn a_mounted_tool_s_reply_is_read_as_an_api_s_is() {
     assert_eq!(["m.t", "m.paged"].map(|tool| server.absent(tool, json!({"b": 2}))), ["holds", "unknown"]);
     answer(json!({"content": [{"text": "Found one"}], "structuredContent": {"b": 1}}));
     assert_eq!(server.records("m.t"), json!([{"b": 1}]));
+    answer(json!({"content": [{"text": "[]"}], "structuredContent": {"nextCursor": "a"}}));
+    assert_eq!(server.absent("m.t", json!({"b": 2})), "unknown");
+    answer(json!({"content": [{"text": "admin-7777-admin"}]}));
+    assert_eq!(server.records("m.t"), json!([{"text": "***"}]));
     answer(json!({"content": []}));
     assert_eq!(server.absent("m.t", json!({"text": {"$contains": "error"}})), "unknown");
     for (code, done) in [(-32603, Json::Null), (-32602, json!(false))] {
@@ -270,4 +293,27 @@ fn a_mounted_tool_s_reply_is_read_as_an_api_s_is() {
     let mut late = planned(&mut server, json!({"operation": "show"}));
     late["check"] = json!({"domain": "m.t", "count": 1});
     assert_has(server.error("act", late), &["not the plan's"]);
+}
+
+#[test]
+fn neither_a_plan_nor_a_proposal_passes_to_another_tenant() {
+    let web = Web::start(&[
+        ("/v1/invoices/1", JSON, r#"{"paid": true}"#),
+        ("POST /v1/invoices/1", "202 Accepted", ""),
+    ]);
+    let (mut scratch, config) = billing(&web, "writes = true\napproval = 'plan'");
+    scratch.write("state-rag.toml", config.replace("headers = {", "headers = { X-Tenant = '${TENANT}',"));
+    let [mut author, mut other, mut same] =
+        [("a", "production"), ("b", "staging"), ("c", "production")].map(|(actor, tenant)| {
+            scratch.env.push(("TENANT", tenant.into()));
+            scratch.serve(&["--config", "state-rag.toml", "--allow-actions", "--actor", actor])
+        });
+    let id = author.call("debate", json!({"move": "propose", "text": "Close it", "check": paid("1")}))["id"]
+        .take();
+    let accept = json!({"move": "accept", "id": id});
+    assert_has(other.error("debate", accept.clone()), &["unknown", "proposed about"]);
+    assert_eq!(same.call("debate", accept)["state"], "consensus");
+    let call = planned(&mut author, json!({"operation": "billing.refund", "args": {"id": "1"}}));
+    assert_has(other.error("act", call.clone()), &["another call"]);
+    assert_eq!(same.call("act", call)["done"], true);
 }

@@ -271,3 +271,13 @@ fn what_was_seen_only_in_part_proves_no_absence() {
         );
     }
 }
+
+#[test]
+fn a_quote_with_a_secret_in_it_is_unknown() {
+    let (scratch, mut server) = library();
+    scratch.write("docs/db.md", "***Always*** use postgres://app:right@db/prod");
+    for (quote, verdict) in [("use postgres://app:wrong@db/prod", "unknown"), ("***Always*** use", "holds")] {
+        let fact = json!({"kind": "fact", "text": quote, "cite": {"source": "docs/db.md", "quote": quote}});
+        assert_eq!(server.call("record", fact)["verdict"], verdict);
+    }
+}

@@ -9,7 +9,6 @@ use super::Launch;
 use crate::action::Failure;
 use crate::provider::child::Child;
 use crate::provider::program;
-use crate::provider::template::Expander;
 use crate::state::{Deadline, Error, Json, secret, text};
 
 const LONGEST_LINE: usize = 16 << 20;
@@ -31,16 +30,10 @@ pub(super) struct Link {
 
 impl Link {
     pub fn start(launch: &Launch, deadline: &Deadline) -> Result<Self, Error> {
-        let mut variables = Expander::default();
-        let env: Vec<(String, String)> = launch
-            .env
-            .iter()
-            .map(|(name, value)| Ok((name.clone(), variables.expand(value)?)))
-            .collect::<Result<_, Error>>()?;
+        let env = launch.expanded_env()?;
         let [given, of_flags] = [Json::from_iter(env.clone()), Json::from(launch.command.clone())]
             .map(|all| secret::Known::of_marked(&all));
-        let hidden =
-            crate::action::credentials(launch.env.iter().map(|(_, value)| value)).and(given).and(of_flags);
+        let hidden = crate::action::credentials(&launch.withheld).and(given).and(of_flags);
         let mut command = std::process::Command::new(program::within(&launch.base, &launch.command[0]));
         command.args(&launch.command[1..]).envs(env).current_dir(&launch.base);
         let child =

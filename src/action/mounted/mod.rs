@@ -9,8 +9,9 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 
 use self::link::Link;
-use super::reply::{self, Paging};
-use super::{Callable, Failure, Gate, Operation, Prepared, Service, schema};
+use super::{Callable, Failure, Gate, Operation, Prepared, Service, reply, schema};
+use crate::provider::paging::{self, Paging};
+use crate::provider::template::Expander;
 use crate::provider::{child, lock};
 use crate::state::{Deadline, Error, Evidence, Json, JsonMap, Reading, record, secret, text};
 
@@ -23,6 +24,14 @@ pub(crate) struct Launch {
     pub command: Vec<String>,
     /// The values may have variables in them.
     pub env: Vec<(String, String)>,
+    /// The instance file's credentials, whose variables it inherits.
+    pub withheld: Vec<String>,
+}
+
+impl Launch {
+    fn expanded_env(&self) -> Result<Vec<(String, String)>, Error> {
+        self.env.iter().map(|(name, value)| Ok((name.clone(), Expander::default().expand(value)?))).collect()
+    }
 }
 
 pub(crate) struct Server {
@@ -144,16 +153,18 @@ impl Callable for Tool {
         schema::bundle(&self.listed["inputSchema"], &self.listed["inputSchema"])
     }
 
-    fn prepare(&self, args: &JsonMap) -> Result<Prepared<'_>, Error> {
+    fn prepare(&self, args: &JsonMap, _: bool) -> Result<Prepared<'_>, Error> {
         let server = self.server.upgrade().ok_or_else(|| Error::new("the server is gone"))?;
         let (id, params) = (
             format!("{}.{}", server.name, super::spelt(&self.listed["name"])),
             json!({"name": self.listed["name"], "arguments": args}),
         );
         let preview = format!("{id} {}", secret::marked(&params["arguments"]));
-        let exact = json!([server.launch.base.to_string_lossy(), server.launch.command, params]).to_string();
+        let launch = &server.launch;
+        let exact = json!([launch.base.to_string_lossy(), launch.command, launch.expanded_env()?, params])
+            .to_string();
         let mut parameters = self.listed["inputSchema"]["properties"].as_object().into_iter().flatten();
-        let is_paged = parameters.any(|(name, _)| reply::is_for_paging(name));
+        let is_paged = parameters.any(|(name, _)| paging::is_for_paging(name));
         let run = move |deadline: &Deadline| {
             let mut state = server.running(deadline).map_err(Failure::Failed)?;
             let link = state.link.as_mut().ok_or_else(|| Failure::Failed(Error::new("it is not running")))?;
@@ -205,7 +216,10 @@ fn reply(
         )));
     }
     let documents: Vec<&[u8]> = texts.iter().map(String::as_bytes).collect();
-    let paging = Paging { is_offered: is_paged, ..Paging::default() };
+    let mut paging = Paging::default();
+    paging.is_offered = is_paged;
+    // The text may have only the items, and this the cursor.
+    result.get("structuredContent").into_iter().for_each(|data| paging.learn(&data.into()));
     let as_json =
         is_json(&texts).then(|| reply::records(&documents, paging, evidence.clone()).ok()).flatten();
     let mut reading =

@@ -209,7 +209,7 @@ impl Callable for Route {
         )
     }
 
-    fn prepare(&self, args: &JsonMap) -> Result<Prepared<'_>, Error> {
-        request::prepare(self, args)
+    fn prepare(&self, args: &JsonMap, is_read: bool) -> Result<Prepared<'_>, Error> {
+        request::prepare(self, args, is_read)
     }
 }

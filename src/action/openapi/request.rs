@@ -5,10 +5,10 @@ use serde_json::json;
 use url::form_urlencoded::Serializer;
 
 use super::Route;
-use crate::action::reply::{self, Paging};
-use crate::action::{Failure, Prepared, check_placeable, fill, spelt};
+use crate::action::{Failure, Prepared, check_placeable, fill, reply, spelt};
 use crate::provider::file::read_all;
 use crate::provider::http::{self, Headers, Target};
+use crate::provider::paging::{self, Paging};
 use crate::state::spelling::quote;
 use crate::state::{Deadline, Error, Evidence, Json, JsonMap, Reading, Value, record, secret, text};
 
@@ -24,7 +24,7 @@ struct Parts {
     body: Option<String>,
 }
 
-pub(super) fn prepare<'a>(route: &'a Route, args: &JsonMap) -> Result<Prepared<'a>, Error> {
+pub(super) fn prepare<'a>(route: &'a Route, args: &JsonMap, is_read: bool) -> Result<Prepared<'a>, Error> {
     let (method, given) = (route.method.to_uppercase(), Json::from(args.clone()));
     let (sent, shown) = (parts(route, &given)?, parts(route, &secret::marked(&given).to_json())?);
     let mut target = Target::new(&route.remote.base_url, &route.remote.headers)?;
@@ -33,8 +33,8 @@ pub(super) fn prepare<'a>(route: &'a Route, args: &JsonMap) -> Result<Prepared<'
     if !sent.query.is_empty() {
         target.url.query_pairs_mut().extend_pairs(&sent.query);
     }
-    let exact = json!([method, target.url.as_str(), sent.headers, sent.body]).to_string();
     target.headers.extend(sent.headers);
+    let exact = json!([method, target.url.as_str(), target.headers, sent.body]).to_string();
 
     let base =
         secret::marked(route.remote.base_url.split('?').next().unwrap_or_default().trim_end_matches('/'));
@@ -57,13 +57,13 @@ pub(super) fn prepare<'a>(route: &'a Route, args: &JsonMap) -> Result<Prepared<'
                     if http::never_left(&error) { Failure::Failed(cause) } else { Failure::Unknown(cause) }
                 })?,
         };
-        if !http::is_whole(&response) {
+        if !(http::is_whole(&response) || (response.status() == 202 && !is_read)) {
             // A gateway says 5xx of a request that may well have arrived, and 303 follows one that succeeded.
             let is_refusal = response.status().is_client_error();
             let error = target.refusal(response, &hidden);
             return Err(if is_refusal { Failure::Failed(error) } else { Failure::Unknown(error) });
         }
-        let mut reading = reply(response, evidence, has_pages, method == "GET")
+        let mut reading = reply(response, evidence, has_pages, is_read)
             .map_err(|error| Failure::Unknown(target.variables.error(error)))?;
         hidden.hide_in(&mut reading.records);
         Ok(reading)
@@ -81,7 +81,7 @@ fn is_paged(route: &Route) -> Result<bool, Error> {
         .body()?
         .and_then(|(_, schema, _)| super::resolve(&route.document, schema).ok()?["properties"].as_object());
     let of_body = body.into_iter().flatten().map(|(name, _)| name.as_str());
-    Ok(own.chain(of_body).any(reply::is_for_paging))
+    Ok(own.chain(of_body).any(paging::is_for_paging))
 }
 
 /// A write has taken effect whatever its reply holds, so only a read is `strict` about that.
@@ -91,13 +91,9 @@ fn reply(
     has_pages: bool,
     strict: bool,
 ) -> Result<Reading, Error> {
-    let header = |name| response.headers().get(name)?.to_str().ok().filter(|value| !value.is_empty());
-    let paging = Paging {
-        is_offered: has_pages,
-        goes_on: http::next_link(&response).is_some() || header("x-next-page").is_some(),
-        total: header("x-total-count").or(header("x-total")).and_then(|total| total.parse().ok()),
-    };
-    let (status, is_page) = (i64::from(response.status().as_u16()), has_pages || paging.goes_on);
+    let mut paging = Paging::of(&response);
+    paging.is_offered |= has_pages;
+    let (status, is_page) = (i64::from(response.status().as_u16()), paging.is_partial(None));
     let is_json = response.body().mime_type().is_some_and(|media| media.contains("json"));
     let body = read_all(std::io::Read::take(response.into_body().into_reader(), LARGEST_REPLY + 1), 0)?;
     let as_json = match body.len() as u64 {

@@ -119,7 +119,12 @@ impl Library {
         match (listing.files.get(name), listing.problems.into_iter().next()) {
             (Some(path), _) => {
                 let content = self.content(name, path, deadline).map_err(|error| error.at(name))?;
-                match (quote::stands_in(words, &content.lines(), Form::of(name)), &content.gap) {
+                let stands_in = |lines: &[String]| quote::stands_in(words, lines, Form::of(name));
+                let unmasked = || Vec::from_iter(content.text.lines().map(str::to_owned));
+                match (stands_in(&content.lines()), &content.gap) {
+                    (true, _) if words.contains(crate::state::secret::MASK) && !stands_in(&unmasked()) => {
+                        Err(Error::new("a part of the quote is secret, and cannot be compared").at(name))
+                    }
                     (false, Some(gap)) => Err(Error::new(gap).at(name)),
                     (stands, _) => Ok(Some(stands)),
                 }

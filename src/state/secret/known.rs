@@ -14,7 +14,7 @@ impl Known {
     pub fn new<'a>(values: impl IntoIterator<Item = &'a str>) -> Self {
         let words = values
             .into_iter()
-            .map(|value| value.trim().rsplit(' ').next().unwrap_or(value))
+            .flat_map(|value| [value.trim(), value.trim().rsplit(' ').next().unwrap_or(value)])
             .filter(|word| word.len() >= SHORTEST);
         let escaped = |word: &str| Json::from(word).to_string().trim_matches('"').to_owned();
         let forms = |word: &str| {
@@ -25,10 +25,7 @@ impl Known {
                 url::form_urlencoded::byte_serialize(word.as_bytes()).collect(),
             ]
         };
-        let mut all: Vec<String> = words.flat_map(forms).collect();
-        all.sort_by_key(|form| std::cmp::Reverse(form.len()));
-        all.dedup();
-        Self(all)
+        Self::default().and(Self(words.flat_map(forms).collect()))
     }
 
     /// The values in `args` that are named like secrets.
@@ -46,6 +43,9 @@ impl Known {
 
     pub fn and(mut self, other: Self) -> Self {
         self.0.extend(other.0);
+        // Masking a part first would leave the rest of the whole in the open.
+        self.0.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
+        self.0.dedup();
         self
     }
 

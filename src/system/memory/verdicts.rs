@@ -122,7 +122,13 @@ impl Snapshot<'_> {
     }
 
     pub(super) fn place_of(&self, check: &Json) -> Option<String> {
-        self.find(check["domain"].as_str()?).ok().map(|domain| self.place(&domain))
+        let entry = self.find(check["domain"].as_str()?).ok()?;
+        let place = self.place(&entry);
+        let place = place.trim_end_matches(" in ");
+        Some(match entry.domain.fingerprint.as_str() {
+            "" => place.to_owned(),
+            mark => format!("{place} (settings {mark})"),
+        })
     }
 
     pub(super) fn standing(&self, entry: &Entry) -> &'static str {
