@@ -89,7 +89,9 @@ fn item(operation: &Operation) -> Item {
     } else {
         format!("{summary}. ")
     };
+    let gist = format!("{summary}{}", clip(description.split("\n\n").next().unwrap_or_default(), 2000));
     Item {
+        gist: Some(gist).filter(|gist| !gist.is_empty()),
         place: Place::Operations,
         id: operation.id().to_owned(),
         names: names.clone(),

@@ -41,6 +41,8 @@ pub(crate) struct Item {
     pub names: Vec<String>,
     pub title: String,
     pub text: String,
+    /// The part of `text` that says what it is for. A model weighs it as much as the whole.
+    pub gist: Option<String>,
 }
 
 #[derive(Debug)]

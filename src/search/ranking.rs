@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 /// Small, so that the first places of each ranking count most. Tuned as `docs/performance.md` says.
 const DAMPING: f64 = 3.0;
-pub(super) const USUAL_WEIGHT: f64 = 0.7;
+pub(super) const USUAL_WEIGHT: f64 = 0.6;
 /// How far down each ranking is read.
 pub(super) const DEPTH: usize = 100;
 

@@ -47,6 +47,15 @@ impl Model {
         }
     }
 
+    /// Midway between a text and its gist.
+    pub fn embed_with(&self, text: &str, gist: Option<&str>, deadline: &Deadline) -> Result<Vec<f32>, Error> {
+        let whole = self.embed(text, deadline)?;
+        let Some(gist) = gist else { return Ok(whole) };
+        let sum: Vec<f32> = whole.iter().zip(self.embed(gist, deadline)?).map(|(a, b)| a + b).collect();
+        let length = sum.iter().map(|part| part * part).sum::<f32>().sqrt();
+        Ok(sum.iter().map(|part| part / length).collect())
+    }
+
     fn loading(&self) -> Result<Loading, Error> {
         let mut current = lock(&self.loading);
         let is_good = |(start, loading): &&(Instant, Loading)| {

@@ -135,9 +135,11 @@ pub(super) fn embed_all(
     let (missing, deadline) = (index.unembedded(&model.name)?, effort.deadline);
     for (batch, done) in missing.chunks(4).zip((0..).step_by(4)) {
         (effort.progress)("embedding", done, missing.len());
-        let texts: Vec<String> =
+        let passages: Vec<_> =
             batch.iter().filter_map(|number| index.passage(*number).transpose()).collect::<Result<_, _>>()?;
-        for (text, vector) in texts.iter().zip(side_by_side(&texts, |text| model.embed(text, deadline))) {
+        let vectors =
+            side_by_side(&passages, |(text, gist)| model.embed_with(text, gist.as_deref(), deadline));
+        for ((text, _), vector) in passages.iter().zip(vectors) {
             match vector {
                 Ok(vector) => index.put_vector(&model.name, text, &vector)?,
                 Err(error) if deadline.check().is_ok() => return Ok(Some(error.to_string())),

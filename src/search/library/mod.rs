@@ -108,7 +108,7 @@ impl Library {
                 _ => vec![title.clone(), format!("{parent}.{title}"), format!("{parent}::{title}")],
             };
             let title = words::with_parts(&format!("{title} {parent} {stem}"));
-            Item { place, id: format!("{name}#{anchor}"), names, title, text }
+            Item { place, id: format!("{name}#{anchor}"), names, title, text, gist: None }
         };
         Ok(self.pieces(name, path, deadline)?.0.into_iter().enumerate().map(item).collect())
     }

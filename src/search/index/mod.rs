@@ -1,5 +1,7 @@
 //! The index as a SQLite file. It is only a cache: one that is damaged or of another version is made anew.
 
+mod vectors;
+
 use std::collections::HashMap;
 use std::path::Path;
 
@@ -9,7 +11,7 @@ use sha2::{Digest, Sha256};
 use super::{Hit, Item, Place, words};
 
 /// Raise it when the tables change, or the way in which files are split.
-pub(super) const FORMAT: u32 = 1;
+pub(super) const FORMAT: u32 = 2;
 /// How much more a word counts in a title.
 const TITLE_WEIGHT: f64 = 2.0;
 
@@ -18,7 +20,7 @@ const TABLES: &str = "
     CREATE TABLE IF NOT EXISTS sources (name TEXT PRIMARY KEY, is_file INTEGER, version TEXT, problem TEXT);
     CREATE INDEX IF NOT EXISTS problems ON sources (name) WHERE problem IS NOT NULL;
     CREATE INDEX IF NOT EXISTS sources_by_kind ON sources (is_file);
-    CREATE TABLE IF NOT EXISTS items (number INTEGER PRIMARY KEY, source TEXT, id TEXT, hash BLOB, title TEXT, text TEXT);
+    CREATE TABLE IF NOT EXISTS items (number INTEGER PRIMARY KEY, source TEXT, id TEXT, hash BLOB, title TEXT, text TEXT, gist TEXT);
     CREATE INDEX IF NOT EXISTS items_by_source ON items (source);
     CREATE INDEX IF NOT EXISTS items_by_hash ON items (hash);
     CREATE TABLE IF NOT EXISTS names (name TEXT, number INTEGER, PRIMARY KEY (name, number)) WITHOUT ROWID;
@@ -112,13 +114,13 @@ impl Index {
         self.run("INSERT INTO sources VALUES (?, ?, ?, ?)", params![source, is_file, version, problem])?;
         let last: Option<i64> =
             self.0.prepare_cached("SELECT max(number) FROM items")?.query_row([], |row| row.get(0))?;
-        for (count, Item { place, id, names, title, text }) in
+        for (count, Item { place, id, names, title, text, gist }) in
             ((last.unwrap_or(0) >> 2) + 1..).zip(items.iter().flatten())
         {
             let (number, hash) = (count << 2 | *place as i64, hash(text));
             self.run(
-                "INSERT INTO items VALUES (?, ?, ?, ?, ?, ?)",
-                params![number, source, id, hash, title, text],
+                "INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?)",
+                params![number, source, id, hash, title, text, gist],
             )?;
             self.run(
                 "INSERT INTO words (rowid, title, text) VALUES (?, ?, ?)",
@@ -160,39 +162,6 @@ impl Index {
             .optional()
     }
 
-    /// The items that `model` has not embedded.
-    pub fn unembedded(&self, model: &str) -> Result<Vec<i64>> {
-        let sql = "SELECT min(number) FROM items WHERE NOT EXISTS (SELECT 1 FROM vectors WHERE model = ? AND vectors.hash = items.hash) GROUP BY hash";
-        self.all(sql, [model], |row| row.get(0))
-    }
-
-    /// The text that stands for an item.
-    pub fn passage(&self, number: i64) -> Result<Option<String>> {
-        let sql = "SELECT text FROM items WHERE number = ?";
-        self.0.prepare_cached(sql)?.query_row([number], |row| row.get(0)).optional()
-    }
-
-    pub fn put_vector(&self, model: &str, text: &str, vector: &[f32]) -> Result<()> {
-        let bytes: Vec<u8> = vector.iter().flat_map(|part| part.to_le_bytes()).collect();
-        self.run("REPLACE INTO vectors VALUES (?, ?, ?)", params![model, hash(text), bytes])
-    }
-
-    pub fn likeness(&self, model: &str, text: &str, query: &[f32]) -> Result<Option<f32>> {
-        let mut statement =
-            self.0.prepare_cached("SELECT vector FROM vectors WHERE model = ? AND hash = ?")?;
-        statement
-            .query_row(params![model, hash(text)], |row| Ok(dot(row.get_ref(0)?.as_blob()?, query)))
-            .optional()
-    }
-
-    /// Each item's number, and its likeness to `query`.
-    pub fn likenesses(&self, model: &str, places: &[Place], query: &[f32]) -> Result<Vec<(i64, f32)>> {
-        let sql = "SELECT number, vector FROM vectors JOIN items USING (hash) WHERE model = ? AND 1 << (number & 3) & ?";
-        self.all(sql, params![model, bits(places)], |row| {
-            Ok((row.get(0)?, dot(row.get_ref(1)?.as_blob()?, query)))
-        })
-    }
-
     /// Drops what no item needs, and merges the full-text index for quicker searches.
     pub fn tidy(&self, model: &str) -> Result<()> {
         self.run("DELETE FROM vectors WHERE model <> ? OR hash NOT IN (SELECT hash FROM items)", [model])?;
@@ -203,8 +172,4 @@ impl Index {
         let all = "INSERT INTO words (words) VALUES ('delete-all'); DELETE FROM names; DELETE FROM items; DELETE FROM sources; DELETE FROM vectors";
         self.write(|| self.0.execute_batch(all))
     }
-}
-
-fn dot(stored: &[u8], query: &[f32]) -> f32 {
-    stored.as_chunks().0.iter().zip(query).map(|(bytes, part)| f32::from_le_bytes(*bytes) * part).sum()
 }
