@@ -179,6 +179,14 @@ impl Finder {
         })
     }
 
+    /// Of a text that has been ranked. Unlike a rank, it compares between two lists. Without a model it is 0.
+    pub fn likeness(&self, question: &Question<'_>, text: &str) -> f32 {
+        let of = |(model, vector): (&Model, &Vec<f32>)| {
+            self.with(|open| open.index.likeness(&model.name, text, vector)).ok()?
+        };
+        self.model.as_ref().zip(question.vector.as_ref()).and_then(of).unwrap_or_default()
+    }
+
     /// Indexes everything, anew if `rebuild`. Gives the number of items in each place.
     pub fn build(
         &self,

@@ -233,7 +233,7 @@ fn a_model_finds_what_shares_no_word_with_the_question() {
     let (mut scratch, mut lexical) = library();
     lexical.call("record", json!({"kind": "note", "text": "Invoices are sent on Mondays"}));
     lexical.call("record", json!({"kind": "note", "text": "The office cat is grey"}));
-    let question = "switch over to the standby database";
+    let question = "make a secondary server the new leader";
     assert_eq!(lexical.found(question), [""; 0]);
     let passed_on = ["HF_ENDPOINT", "SSL_CERT_FILE", "SSL_CERT_DIR", "HTTPS_PROXY"].into_iter();
     scratch.env.extend(

@@ -45,6 +45,7 @@ pub(in crate::system) fn search(
     let found = |entry: &Entry| {
         let mut found =
             Found::new(super::QUALIFIER, &entry.id, &entry.text, &question.words, is_named(entry));
+        found.likeness = finder.likeness(question, &entry.text);
         found.set("verdict", snapshot.standing(entry));
         snapshot.stale_because(journal.as_ref(), entry)?.into_iter().for_each(|_| found.set("stale", true));
         if let Some(debate) = &entry.debate {

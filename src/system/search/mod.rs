@@ -22,6 +22,7 @@ pub(super) struct Found {
     pub is_named: bool,
     /// How many of the words it has.
     covered: usize,
+    pub likeness: f32,
 }
 
 impl Found {
@@ -31,7 +32,7 @@ impl Found {
         let from = if is_named || first < SNIPPET - 40 { 0 } else { text.floor_char_boundary(first - 60) };
         let part = clip(&text[from..], SNIPPET * 2).split_whitespace().collect::<Vec<_>>().join(" ");
         let snippet = format!("{}{}", if from > 0 { "…" } else { "" }, clip(&part, SNIPPET));
-        Self { hit: json!({"domain": domain, "id": id, "text": snippet}), is_named, covered }
+        Self { hit: json!({"domain": domain, "id": id, "text": snippet}), is_named, covered, likeness: 0.0 }
     }
 
     pub fn set(&mut self, key: &str, value: impl Into<Json>) {
@@ -73,10 +74,10 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
     }
     if !places.is_empty() {
         let hits = system.finder.find(&question, (&places, &feeds), limit, &effort, &mut shortfall)?;
-        indexed.extend(
-            hits.iter()
-                .map(|hit| Found::new(hit.place.name(), &hit.id, &hit.text, &question.words, hit.is_named)),
-        );
+        indexed.extend(hits.iter().map(|hit| Found {
+            likeness: system.finder.likeness(&question, &hit.text),
+            ..Found::new(hit.place.name(), &hit.id, &hit.text, &question.words, hit.is_named)
+        }));
     }
     let mut found = merged(remembered, indexed);
     found.truncate(limit);
@@ -100,10 +101,10 @@ pub(super) fn run(system: &System, arguments: &Arguments, call: Call<'_>) -> Res
         .page(&hits, |hits| [("hits".to_owned(), hits.into())].into_iter().chain(told.clone()).collect()))
 }
 
-/// Each list keeps its order. Of their first hits, the one with more of the words goes next.
+/// Each list keeps its order. Of their first hits, the one with more of the words goes next, or else the more alike.
 fn merged(a: Vec<Found>, b: Vec<Found>) -> Vec<Found> {
     let (mut a, mut b) = (a.into_iter().peekable(), b.into_iter().peekable());
-    let rank = |found: Option<&Found>| found.map(|found| (found.is_named, found.covered));
+    let rank = |found: Option<&Found>| found.map(|found| (found.is_named, found.covered, found.likeness));
     std::iter::from_fn(|| if rank(a.peek()) >= rank(b.peek()) { a.next() } else { b.next() }).collect()
 }
 
