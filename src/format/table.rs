@@ -53,6 +53,9 @@ pub(crate) fn parse(text: &str) -> Result<Table, Error> {
     let rows: Vec<(usize, &str, Vec<Word>)> =
         body.map(|(number, line)| (number, *line, words(line, false))).collect();
     let header = headings(lines[at], &rows);
+    if header.is_empty() {
+        return Err(Error::new(format_args!("line {}: the header names no column", at + 1)));
+    }
     let columns = unique(header.iter().map(|word| column_name(&lines[at][word.bytes.clone()])));
     if columns.iter().any(|name| name == "|" || name == "│") {
         return Err(Error::new("its columns are drawn with bars; ask the tool for CSV or JSON"));

@@ -96,6 +96,7 @@ fn wide_characters_line_up_by_either_count() {
 
 #[test]
 fn a_row_that_fits_no_way_is_an_error() {
+    assert_eq!(table::parse("● \na").err().unwrap().to_string(), "line 1: the header names no column");
     let error = table::parse("PID  NAME  STATE\n1    a     up\nconnection-was-lost").err().unwrap();
     assert!(error.to_string().starts_with("line 3"), "{error}");
 }
