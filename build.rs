@@ -1,6 +1,6 @@
 //! Packs the executable's relocations where the loader can read them so.
 //!
-//! Tables in dependencies need 75,000 of them. Unpacked, they add a tenth to the server's memory at every start.
+//! Tables in dependencies need 75,000 of them. Unpacked, they are 1.8 MB for the loader to read at every start.
 
 use std::env::var;
 use std::process::Command;

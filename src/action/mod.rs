@@ -154,7 +154,10 @@ impl Operation {
         let prepare = |args: JsonMap| {
             let mut prepared = self.callable.prepare(&args, !self.writes)?;
             // Or `password=` before a statement would keep it from the person who approves.
-            if let hidden @ 1.. = prepared.hidden + masked_within_texts(&secret::marked(&Json::from(args))) {
+            if self.writes
+                && let hidden @ 1.. =
+                    prepared.hidden + masked_within_texts(&secret::marked(&Json::from(args)))
+            {
                 prepared.preview +=
                     &format!("\n({} hides {hidden} of the arguments' characters)", secret::MASK);
             }

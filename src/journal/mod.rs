@@ -46,7 +46,7 @@ pub(crate) enum Access {
 }
 
 impl Access {
-    /// How long it waits for another writer.
+    /// How long it waits for another writer. A jotting is not worth holding up the call that makes it.
     fn patience(self, usual: std::time::Duration) -> std::time::Duration {
         match self {
             Self::Jot => std::time::Duration::from_millis(200),

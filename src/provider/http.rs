@@ -41,8 +41,7 @@ impl Target {
     pub fn new(url: &str, headers: &Headers) -> Result<Self, Error> {
         let mut variables = Expander::default();
         let url = Url::parse(&variables.expand(url)?).map_err(|error| Error::new(error).at("bad URL"))?;
-        let header = |(name, value): &(String, String)| Ok((name.clone(), variables.expand(value)?));
-        Ok(Self { url, headers: headers.iter().map(header).collect::<Result<_, Error>>()?, variables })
+        Ok(Self { url, headers: variables.expand_values(headers)?, variables })
     }
 
     /// What it sends that no reply may show: what variables put in its headers, and whatever is named like a secret.

@@ -27,6 +27,11 @@ impl Expander {
         })
     }
 
+    /// Headers or environment variables, with each value expanded.
+    pub fn expand_values(&mut self, pairs: &[(String, String)]) -> Result<Vec<(String, String)>, Error> {
+        pairs.iter().map(|(name, value)| Ok((name.clone(), self.expand(value)?))).collect()
+    }
+
     pub fn values(&self) -> impl Iterator<Item = &str> {
         self.values.iter().map(String::as_str)
     }

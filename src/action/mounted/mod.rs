@@ -30,7 +30,7 @@ pub(crate) struct Launch {
 
 impl Launch {
     fn expanded_env(&self) -> Result<Vec<(String, String)>, Error> {
-        self.env.iter().map(|(name, value)| Ok((name.clone(), Expander::default().expand(value)?))).collect()
+        Expander::default().expand_values(&self.env)
     }
 }
 

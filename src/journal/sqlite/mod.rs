@@ -179,7 +179,6 @@ impl Store for SqliteStore {
             Access::Write | Access::Upkeep => "PRAGMA synchronous = FULL; BEGIN IMMEDIATE",
             Access::Jot => "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE",
         };
-        // A jotting is not worth holding up the call that makes it.
         let patience = access.patience(PATIENCE);
         let version = || {
             connection.busy_timeout(patience)?;
