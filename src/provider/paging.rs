@@ -60,6 +60,13 @@ impl Paging {
         self.learn_within(wrapper, DEPTH);
     }
 
+    /// From data that came beside the records, and so says nothing of their shape.
+    pub fn learn_beside(&mut self, data: &Value) {
+        if let Value::Map(fields) = data {
+            self.learn_within(fields, DEPTH);
+        }
+    }
+
     fn learn_within(&mut self, fields: &Record, depth: usize) {
         // The `total` of an order is a sum of money.
         let is_thing = ["id", "currency"].iter().any(|name| fields.get(name).is_some());
@@ -110,8 +117,13 @@ impl Paging {
         Self { goes_on: self.goes_on, longest: self.longest, is_object: self.is_object, ..Self::default() }
     }
 
+    /// For a reply whose items cannot be counted, so that no total can show it to be whole.
+    pub fn has_any_sign(&self) -> bool {
+        self.is_offered || self.goes_on || self.has_pages || self.total.is_some()
+    }
+
     /// `seen` is the length of the list, if the reply has one.
-    pub fn is_partial(&self, seen: Option<usize>) -> bool {
+    fn is_partial(&self, seen: Option<usize>) -> bool {
         let Some(seen) = seen.map(|seen| seen as u64) else { return self.goes_on || self.is_offered };
         self.goes_on
             || self.has_pages

@@ -281,6 +281,8 @@ fn a_mounted_tool_s_reply_is_read_as_an_api_s_is() {
     assert_eq!(server.records("m.t"), json!([{"b": 1}]));
     answer(json!({"content": [{"text": "[]"}], "structuredContent": {"nextCursor": "a"}}));
     assert_eq!(server.absent("m.t", json!({"b": 2})), "unknown");
+    answer(json!({"content": [{"text": "[]"}], "structuredContent": {"total_count": 9}}));
+    assert_eq!(server.absent("m.t", json!({"b": 2})), "unknown");
     answer(json!({"content": [{"text": "admin-7777-admin"}]}));
     assert_eq!(server.records("m.t"), json!([{"text": "***"}]));
     answer(json!({"content": []}));
@@ -316,4 +318,17 @@ fn neither_a_plan_nor_a_proposal_passes_to_another_tenant() {
     let call = planned(&mut author, json!({"operation": "billing.refund", "args": {"id": "1"}}));
     assert_has(other.error("act", call.clone()), &["another call"]);
     assert_eq!(same.call("act", call)["done"], true);
+}
+
+#[test]
+fn a_page_of_text_proves_no_absence_either() {
+    for (headers, verdict) in
+        [("", "holds"), ("\r\nX-Total-Pages: 9", "unknown"), ("\r\nX-Total-Count: 50", "unknown")]
+    {
+        let web = Web::start(&[("/v1/invoices/1", &format!("200 OK{headers}"), "status\npaid")]);
+        let (scratch, config) = billing(&web, "");
+        let mut claim = invoice("1");
+        (claim["filter"], claim["count"]) = (json!({"text": {"$contains": "open"}}), json!(0));
+        assert_eq!(scratch.instance(&config).verdict_on(claim), verdict, "{headers}");
+    }
 }

@@ -219,7 +219,7 @@ fn reply(
     let mut paging = Paging::default();
     paging.is_offered = is_paged;
     // The text may have only the items, and this the cursor.
-    result.get("structuredContent").into_iter().for_each(|data| paging.learn(&data.into()));
+    result.get("structuredContent").into_iter().for_each(|data| paging.learn_beside(&data.into()));
     let as_json =
         is_json(&texts).then(|| reply::records(&documents, paging, evidence.clone()).ok()).flatten();
     let mut reading =

@@ -93,7 +93,7 @@ fn reply(
 ) -> Result<Reading, Error> {
     let mut paging = Paging::of(&response);
     paging.is_offered |= has_pages;
-    let (status, is_page) = (i64::from(response.status().as_u16()), paging.is_partial(None));
+    let (status, is_page) = (i64::from(response.status().as_u16()), paging.has_any_sign());
     let is_json = response.body().mime_type().is_some_and(|media| media.contains("json"));
     let body = read_all(std::io::Read::take(response.into_body().into_reader(), LARGEST_REPLY + 1), 0)?;
     let as_json = match body.len() as u64 {
