@@ -179,3 +179,16 @@ fn words_are_attributed_to_whoever_wrote_them() {
     b.call("record", json!({"id": "d1", "edit": {"find": "never", "replace": "always"}}));
     assert_has(a.digest(), &[r#"by "b": "always on Friday""#]);
 }
+
+#[test]
+fn a_proposal_made_while_its_source_is_down_is_still_about_that_source() {
+    let scratch = Scratch::new();
+    let [mut author, mut b] = agents(&scratch, ["a", "b"]);
+    scratch.shell("cp state.json staging.json");
+    scratch.write("state.json", "{");
+    let mut staging = scratch.serve(&["--state", "staging.json", "--journal", "${JOURNAL}", "--actor", "c"]);
+    let id = &author.propose(api_is("2.3"));
+    assert_has(staging.refused("accept", id), &["unknown", "state.json", "staging.json"]);
+    deploy(&scratch, "2.3");
+    assert_eq!(b.play("accept", id, "yes"), "consensus");
+}

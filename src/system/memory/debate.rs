@@ -109,7 +109,9 @@ fn propose(
         )));
     }
     with.retain(|name| name != by);
-    fields["debate"] = json!(Debate::new(with, snapshot.place_of(&fields["check"])));
+    let place =
+        fields.get("check").map(|check| snapshot.place_of(check).unwrap_or_else(|| snapshot.all_places()));
+    fields["debate"] = json!(Debate::new(with, place));
     let mut journal = snapshot.system.memory()?.store.begin(Access::Write)?;
     let entry = journal.create(EntryKind::Proposal, by, fields)?;
     journal.commit().map(|()| entry)
@@ -150,7 +152,7 @@ fn make(
     let memory = snapshot.system.memory()?;
     let (seen, Debate { place, .. }) = proposal(memory.read()?.as_ref(), id)?;
     let judge = |check: Json| match place.zip(snapshot.place_of(&check)) {
-        Some((there, here)) if there != here => {
+        Some((there, here)) if there != here && there != snapshot.all_places() => {
             let reason = format!("it was proposed about {there}, and this server sees {here}");
             Ok(Judgement::bare(Verdict::Unknown, Some(reason)))
         }

@@ -114,11 +114,27 @@ impl Snapshot<'_> {
             (None, Origin::Source(source, _)) => self.system.sources[source].path.clone(),
             (None, _) => None,
         };
-        let (source, home) =
-            (source.unwrap_or_default(), self.system.memory.as_ref().map(|memory| memory.path.as_path()));
+        format!("{} in {}", self.qualified(domain), self.portable(&source.unwrap_or_default()))
+    }
+
+    fn portable(&self, source: &Path) -> String {
+        let home = self.system.memory.as_ref().map(|memory| memory.path.as_path());
         let shared =
             home.into_iter().flat_map(Path::ancestors).find_map(|above| source.strip_prefix(above).ok());
-        format!("{} in {}", self.qualified(domain), shared.unwrap_or(&source).display())
+        shared.unwrap_or(source).display().to_string()
+    }
+
+    /// Stands for the place of a domain that cannot be found because its source is down.
+    pub(super) fn all_places(&self) -> String {
+        let paths = self
+            .system
+            .sources
+            .iter()
+            .filter_map(|source| source.path.as_deref())
+            .map(|path| self.portable(path));
+        let services = self.system.catalogue.services.iter().filter(|one| !one.is_action());
+        let marks = services.map(|one| format!("{} (settings {})", one.label(), one.gate.fingerprint));
+        format!("one of {}", Vec::from_iter(paths.chain(marks)).join(", "))
     }
 
     pub(super) fn place_of(&self, check: &Json) -> Option<String> {
